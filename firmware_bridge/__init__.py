@@ -1,0 +1,1 @@
+"""The wire: events, their dialects and the broker connection."""

@@ -1,0 +1,95 @@
+"""edgerec's own dialect: the JSON object on `edgerec/events`, in JSON Lines, or as a CSV row."""
+
+import sys
+from datetime import tzinfo
+from typing import TypeVar, get_args
+
+import msgspec
+
+from firmware_bridge.errors import MalformedEvent
+from firmware_bridge.event import Cause, Event, Kind
+from firmware_bridge.times import read_time
+
+MAX_BYTES = 16_384
+MAX_TEXT = 255
+
+Scalar = str | int | float | bool
+Choice = TypeVar("Choice", bound=str)
+
+_KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
+_CAUSES: dict[str, Cause] = {cause: cause for cause in get_args(Cause)}
+# Devices and spreadsheets write these in any letter case. Other states are kept as given.
+_STATE_WORDS = frozenset(
+    {"on", "off", "true", "false", "open", "closed", "locked", "unlocked", "home", "not_home"}
+    | {"playing", "paused", "idle", "standby", "unavailable", "unknown"}
+)
+
+
+class Fields(msgspec.Struct, gc=False):
+    """The public keys, as they were written. Other keys are dropped unread."""
+
+    device: Scalar
+    state: Scalar
+    time: str | float | None = None
+    kind: str | None = None
+    cause: str | None = None
+    id: Scalar | None = None
+    label: Scalar | None = None
+    user: Scalar | None = None
+
+
+_decoder = msgspec.json.Decoder(Fields)
+
+
+def decode_fields(payload: bytes) -> Fields:
+    if len(payload) > MAX_BYTES:
+        raise MalformedEvent(f"{len(payload)} bytes is over the limit of {MAX_BYTES}")
+    try:
+        return _decoder.decode(payload)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise MalformedEvent(str(error)) from None
+    except RecursionError:
+        raise MalformedEvent("JSON is nested too deeply") from None
+
+
+def decode_message(payload: bytes, zone: tzinfo, *, arrival: float, retained: bool = False) -> Event:
+    """Read one MQTT payload."""
+    fields = decode_fields(payload)
+    # Of the two passes of a repeated hour, this picks the one nearer to the arrival.
+    time = arrival if fields.time is None else read_time(fields.time, zone, arrival - 1800)
+    return to_event(fields, time, seed=retained, arrival=arrival)
+
+
+def to_event(fields: Fields, time: float, *, seed: bool = False, arrival: float | None = None) -> Event:
+    device, state = _text("device", fields.device), _text("state", fields.state)
+    if device is None or state is None:
+        raise MalformedEvent(f"{'device' if device is None else 'state'} is empty")
+    lowered = state.lower()
+    return Event(
+        time,
+        sys.intern(device),
+        sys.intern(lowered if lowered in _STATE_WORDS else state),
+        _choice("kind", fields.kind, _KINDS),
+        _choice("cause", fields.cause, _CAUSES) or "unknown",
+        _text("id", fields.id),
+        _text("label", fields.label),
+        _text("user", fields.user),
+        seed,
+        arrival,
+    )
+
+
+def _text(key: str, value: Scalar | None) -> str | None:
+    if value is None:
+        return None
+    text = value.strip() if isinstance(value, str) else str(value).lower()
+    if len(text) > MAX_TEXT:
+        raise MalformedEvent(f"{key} is longer than {MAX_TEXT} characters")
+    return text or None
+
+
+def _choice(key: str, value: str | None, choices: dict[str, Choice]) -> Choice | None:
+    word = value.strip().lower() if value else ""
+    if word and word not in choices:
+        raise MalformedEvent(f"{key} must be one of {', '.join(choices)}")
+    return choices.get(word)
