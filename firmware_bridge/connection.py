@@ -81,8 +81,7 @@ class Connection:
             while len(self._inbox) < MAX_BATCH and self._inbox_bytes < MAX_BATCH_BYTES and self._exchange(0):
                 pass
             self._hurry_broker()
-        else:
-            self._client.loop_misc()
+        self._client.loop_misc()
         refusal, self._refusal = self._refusal, None
         if refusal:
             # Settings that worked once are worth retrying; ones that never did need the user.

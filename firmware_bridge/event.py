@@ -22,3 +22,8 @@ class Event(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     # A retained delivery: it tells a state, not that anything happened.
     seed: bool = False
     arrival: float | None = None
+    # For dialects that can tell; edgerec's own cannot. The journal keeps them.
+    property: str | None = None  # such as on or brightness
+    command: bool = False  # a request to the device, not its report
+    context_id: str | None = None
+    parent_id: str | None = None

@@ -41,7 +41,7 @@ class Fields(msgspec.Struct, gc=False):
 _decoder = msgspec.json.Decoder(Fields)
 
 
-def decode_fields(payload: bytes) -> Fields:
+def decode_fields(payload: bytes | bytearray) -> Fields:
     if len(payload) > MAX_BYTES:
         raise MalformedEvent(f"{len(payload)} bytes is over the limit of {MAX_BYTES}")
     try:
@@ -52,7 +52,9 @@ def decode_fields(payload: bytes) -> Fields:
         raise MalformedEvent("JSON is nested too deeply") from None
 
 
-def decode_message(payload: bytes, zone: tzinfo, *, arrival: float, retained: bool = False) -> Event:
+def decode_message(
+    payload: bytes | bytearray, zone: tzinfo, *, arrival: float, retained: bool = False
+) -> Event:
     """Read one MQTT payload."""
     fields = decode_fields(payload)
     # Of the two passes of a repeated hour, this picks the one nearer to the arrival.

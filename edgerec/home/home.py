@@ -1,0 +1,98 @@
+"""Home: everything that a list depends on, besides the time."""
+
+from collections import deque
+from datetime import tzinfo
+
+from edgerec.home.actions import Actions
+from edgerec.home.activity import Activity
+from edgerec.home.causes import LEAD, SETTLE, Causes, Change
+from edgerec.home.clock import LocalClock, whole_minute
+from edgerec.home.contexts import Context, context_at
+from edgerec.home.devices import Action
+from edgerec.home.habits import Habits, Lesson
+from edgerec.home.presence import Presence
+from edgerec.home.trail import Trail
+from edgerec.home.window import Window
+from firmware_bridge.event import Event
+
+
+def list_time(action_time: float, last_change: float) -> float:
+    """When the last list that a person could see was published.
+
+    `last_change` is the time of the last change at least `LEAD` before the action.
+    """
+    return max(last_change, whole_minute(action_time - LEAD))
+
+
+class Home:
+    def __init__(self, zone: tzinfo, *, all_changes: bool = False) -> None:
+        self.clock = LocalClock(zone)
+        self.causes = Causes(all_changes=all_changes)
+        self.window = Window()
+        self.trail = Trail()
+        self.actions = Actions()
+        self.habits = Habits(self.actions.width)
+        self.activity = Activity(self.clock, self.window, self.trail)
+        self.presence = Presence()
+        self.last_id: str | None = None
+        # Habits are learned against what a person could have seen, so a second trail runs `LEAD` behind.
+        self._seen = Trail()
+        self._unseen: deque[Change] = deque()
+        self._lesson: Lesson | None = None
+
+    def step(self, event: Event) -> Change | None:
+        """Take an event in. None means that no list can differ because of it."""
+        self.last_id = event.id
+        change = self.causes.judge(event)
+        if change is None:
+            return None
+        if change.amends_target and self._lesson is not None:
+            self._lesson.time = change.time
+        self.advance(change.time)
+        while self._unseen and self._unseen[0].time <= change.time - LEAD:
+            self._seen.apply(self._unseen.popleft())
+        self._unseen.append(change)
+
+        device = change.state.device
+        if change.role == "person":
+            self._take_action(change)
+        self.presence.apply(change)
+        if self.trail.apply(change):
+            self.activity.note_event()
+        if self.actions.follows(device):
+            self.actions.apply(change, self.trail.count)
+        return change
+
+    def advance(self, now: float) -> None:
+        """Let time pass. How often this is called makes no difference."""
+        if self._lesson is not None and now - self._lesson.time >= SETTLE:
+            self.habits.learn(self._lesson)
+            self._lesson = None
+        self.activity.advance(now)
+
+    def context(self, now: float) -> Context:
+        return context_at(now, self.clock, self.window, self.trail, self.actions)
+
+    def column(self, action: Action) -> int | None:
+        """Where `actions` keeps this action, if anybody has taken it."""
+        device = self.causes.devices.by_key.get(action[0])
+        state = device.states.get(action[1]) if device else None
+        return self.actions.columns.get(state) if state else None
+
+    def _take_action(self, change: Change) -> None:
+        actions = self.actions
+        if change.amends and change.previous is not None:
+            actions.retract(change.previous)
+        column = actions.columns.get(change.state)
+        if column is None:
+            column = actions.admit(change.state)
+            self.habits.clear_column(column, actions.width, change.time)
+        if change.target:
+            context = context_at(
+                list_time(change.time, self._seen.time), self.clock, self.window, self._seen, actions
+            )
+            self._lesson = Lesson(change.time, column, context, actions.possible.copy())
+        elif change.amends_target and self._lesson is not None:
+            self._lesson.column = column
+        actions.count(column)
+        self.window.add(change, self.clock)
