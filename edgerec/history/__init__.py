@@ -1,0 +1,1 @@
+"""Stored events: the journal and the file importers."""
