@@ -1,0 +1,1 @@
+"""Simulated homes: rooms, residents, sensors, habits, automations and noise."""

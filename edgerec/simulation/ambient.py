@@ -1,0 +1,42 @@
+"""What happens without the residents: the sun, light levels, temperatures and pets."""
+
+import math
+
+from edgerec.simulation.house import Room, Style
+from edgerec.simulation.world import Process, World
+
+
+def start_ambient(world: World, style: Style, rooms: list[Room]) -> None:
+    if style.gadgets or style.automated:
+        world.start(_sun(world))
+    for room in rooms:
+        if (style.motion or style.contacts) and world.chance(style.gadgets * 0.5):
+            world.start(_readings(world, room))
+    if style.motion and world.chance(0.25):
+        world.start(_pet(world, rooms))
+
+
+def _sun(world: World) -> Process:
+    while True:
+        yield world.until(13 - world.half_day())
+        world.sense("sun.sun", "above_horizon")
+        yield world.until(13 + world.half_day())
+        world.sense("sun.sun", "below_horizon")
+
+
+def _readings(world: World, room: Room) -> Process:
+    while True:
+        yield world.about(1500, 0.3)
+        lit = sum(world.states.get(lamp, "off") != "off" for lamp in room.lamps)
+        world.sense(f"sensor.{room.name}_lux", f"{world.about(400 * world.daylight() + 60 * lit, 0.3):.0f}")
+        warmth = 20 + 2 * math.sin((world.hour - 10) / 3.82) + world.rng.gauss(0, 0.2)
+        world.sense(f"sensor.{room.name}_temperature", f"{warmth:.1f}")
+
+
+def _pet(world: World, rooms: list[Room]) -> Process:
+    while True:
+        yield world.about(1200, 1.2)
+        for spot in world.rng.choice(rooms).spots:
+            for motion in spot.motions:
+                motion.trip()
+            yield world.about(4)
