@@ -1,0 +1,1 @@
+"""What runs on the hub: the model file, the recommender and the daemon."""

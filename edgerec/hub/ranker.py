@@ -1,0 +1,37 @@
+"""Ranks the possible actions with a model."""
+
+from typing import NamedTuple
+
+from edgerec.home.devices import Action
+from edgerec.home.home import Home
+from edgerec.hub.model_file import Scorer
+
+
+class Ranking(NamedTuple):
+    actions: list[Action]
+    probabilities: list[float]
+    soon: float  # the chance that anybody acts within ten minutes; 0 if the home is at rest
+
+
+class Ranker:
+    def __init__(self, scorer: Scorer) -> None:
+        self.scorer = scorer
+        self._reader = scorer.info.reader()
+        self.confident_at = scorer.info.confident_at or float("inf")
+
+    def rank(self, home: Home, now: float, top_k: int) -> Ranking:
+        reader = self._reader
+        inputs, choices = reader.read(home, now)
+        if not len(choices):
+            return Ranking([], [], 0.0)
+        probabilities, *soon = self.scorer.run(inputs)
+        if reader.vocabulary is not None:
+            probabilities = probabilities.take(choices)
+            probabilities /= max(probabilities.sum(), 1e-30)
+        best = (-probabilities).argsort(kind="stable")[:top_k]
+        known = 1 - home.habits.novelty  # the next action may be one that nobody has taken yet
+        return Ranking(
+            [reader.action(home, choice) for choice in choices.take(best).tolist()],
+            [probability * known for probability in probabilities.take(best).tolist()],
+            soon[0].item() if soon and not home.presence.at_rest(now) else 0.0,
+        )

@@ -1,0 +1,75 @@
+"""Restores Home from the journal. A snapshot only saves time: any doubt about it means a rebuild."""
+
+import logging
+import pickle
+from functools import cache
+from hashlib import blake2s
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import edgerec.home
+from edgerec.files import replacing
+from edgerec.history.journal import Journal
+from edgerec.home.home import Home
+
+log = logging.getLogger(__name__)
+
+FILE = "home.snapshot"
+_PLAIN_TYPES = {
+    "array": ("array", "_array_reconstructor"),
+    "collections": ("Counter", "deque"),
+    "numpy": ("dtype", "ndarray", "_frombuffer", "_reconstruct"),
+    "zoneinfo": ("ZoneInfo",),
+}
+
+
+class _HomeOnly(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        if name in _PLAIN_TYPES.get(module.partition(".")[0], ()):
+            return super().find_class(module, name)
+        if module.startswith("edgerec.home."):
+            found = super().find_class(module, name)
+            if isinstance(found, type) and found.__module__ == module:
+                return found
+        raise pickle.UnpicklingError(f"{module}.{name} is not part of Home")
+
+
+@cache
+def _code_version() -> bytes:
+    sources = sorted(Path(edgerec.home.__file__).parent.glob("*.py"))
+    return blake2s(b"".join(source.read_bytes() for source in sources)).hexdigest().encode()
+
+
+def _header(journal: Journal, revision: str) -> bytes:
+    return b"%s %s %s\n" % (_code_version(), journal.id.encode(), revision.encode())
+
+
+def restore(journal: Journal) -> Home:
+    seq, home = _load(journal) or (0, Home(journal.zone(None)))
+    for event in journal.events(after_seq=seq):
+        home.step(event)
+    return home
+
+
+def save(journal: Journal, revision: str, home: Home) -> None:
+    """`revision` is the journal's from when `home` was restored."""
+    try:
+        with replacing(journal.path.with_name(FILE), mode=0o600) as stream:
+            stream.write(_header(journal, revision))
+            pickler = pickle.Pickler(stream, protocol=5)
+            pickler.dispatch_table = {ZoneInfo: lambda zone: (ZoneInfo, (zone.key,))}
+            pickler.dump((journal.last_seq(), home))
+    except OSError as error:
+        log.warning("no snapshot was saved (%s); the next start takes longer", error.strerror)
+
+
+def _load(journal: Journal) -> tuple[int, Home] | None:
+    try:
+        with journal.path.with_name(FILE).open("rb") as stream:
+            if stream.readline(200) != _header(journal, journal.revision):
+                return None
+            seq, home = _HomeOnly(stream).load()
+    except Exception:  # a damaged pickle can raise almost anything
+        return None
+    return (seq, home) if seq <= journal.last_seq() else None
