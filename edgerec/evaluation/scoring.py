@@ -1,0 +1,76 @@
+"""Replays a history once, and records what each model and baseline would have shown."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgerec.evaluation.baselines import BASELINES
+from edgerec.evaluation.protocol import Timeline
+from edgerec.home.devices import Action
+from edgerec.hub.model_file import Scorer
+from edgerec.hub.ranker import Ranker
+
+TOP_K = 5
+MISS = TOP_K + 1
+
+
+class Appearances(NamedTuple):
+    """For each entry of each minute's list."""
+
+    strength: NDArray[np.float64]  # probability times soon
+    followed: NDArray[np.bool_]  # by that action, within ten minutes
+
+
+@dataclass
+class Scores:
+    """For each scored target: its rank, the list's top probability, and the strength of its own entry."""
+
+    ranks: list[int] = field(default_factory=list)
+    top_probabilities: list[float] = field(default_factory=list)
+    strengths: list[float] = field(default_factory=list)
+    entries: list[tuple[float, bool]] = field(default_factory=list)
+
+    def add(
+        self, target: Action, actions: list[Action], probabilities: list[float], soon: float = 0.0
+    ) -> None:
+        rank = actions.index(target) + 1 if target in actions else MISS
+        self.ranks.append(rank)
+        self.top_probabilities.append(probabilities[0] if probabilities else 0.0)
+        self.strengths.append(0.0 if rank == MISS else probabilities[rank - 1] * soon)
+
+    @property
+    def appearances(self) -> Appearances:
+        strength, followed = np.array(self.entries).reshape(-1, 2).T
+        return Appearances(strength, followed > 0)
+
+
+def score(
+    timeline: Timeline, models: Mapping[str, Scorer], first: int, minutes: Sequence[float] = ()
+) -> dict[str, Scores]:
+    """Score the targets from index `first` on, and the models' lists at `minutes`."""
+    rankers = {name: Ranker(model) for name, model in models.items()}
+    baselines = {name: make() for name, make in BASELINES.items()}
+    scores = {name: Scores() for name in (*rankers, *baselines)}
+    targets = timeline.targets
+    moments = [*(target.listed for target in targets), *minutes]
+    for index, home in timeline.walk(moments):
+        now = moments[index]
+        if index >= len(targets):
+            for name, ranker in rankers.items():
+                if "activity" in ranker.scorer.info.inputs and not home.presence.at_rest(now):
+                    actions, probabilities, soon = ranker.rank(home, now, TOP_K)
+                    for action, probability in zip(actions, probabilities, strict=True):
+                        scores[name].entries.append((probability * soon, timeline.followed(now, action)))
+            continue
+        action = targets[index].action
+        if index >= first:
+            for name, ranker in rankers.items():
+                scores[name].add(action, *ranker.rank(home, now, TOP_K))
+            for name, baseline in baselines.items():
+                scores[name].add(action, *baseline.rank(home, now, TOP_K))
+        for baseline in baselines.values():
+            baseline.expect(home, now, action)
+    return scores
