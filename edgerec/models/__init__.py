@@ -1,0 +1,1 @@
+"""The torch models, one a file, all behind `base.Model`."""

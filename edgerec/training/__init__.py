@@ -1,0 +1,1 @@
+"""Training on the desktop: examples, the loop, checkpoints and export."""

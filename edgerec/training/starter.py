@@ -1,0 +1,91 @@
+"""Trains the starter on simulated homes alone, and puts it into the package.
+
+python -m edgerec.training.starter
+"""
+
+from concurrent.futures import ProcessPoolExecutor
+from datetime import UTC
+from multiprocessing import get_context
+
+import click
+import numpy as np
+import torch
+from msgspec.structs import replace
+from tqdm import tqdm
+
+from edgerec.evaluation.protocol import Timeline
+from edgerec.evaluation.scoring import score
+from edgerec.history.history import History
+from edgerec.hub.model_file import STARTER
+from edgerec.models.base import Recipe
+from edgerec.models.eager import EagerModel
+from edgerec.models.habit import Habit
+from edgerec.models.registry import new_model
+from edgerec.simulation.simulate import simulate
+from edgerec.training.checkpoint import STARTER_WEIGHTS, Checkpoint
+from edgerec.training.confidence import choose_threshold
+from edgerec.training.examples import SAMPLES, Part, collect, stack, thin
+from edgerec.training.exporting import export_checkpoint
+from edgerec.training.fit import acts_soon, fit, next_action
+from edgerec.training.trainer import SOON_RECIPE, TRAINING_CANDIDATES
+
+DAYS = (7, 14, 28, 28, 56, 112, 224)
+EXAMPLES_A_HOME = 2000
+RECIPE = Recipe(learning_rate=2e-3, batch=512, epochs=16, patience=3)
+LOWEST_THRESHOLD = 0.5
+
+
+def _timeline(seed: int) -> Timeline:
+    history = History(f"home {seed}", simulate(seed, DAYS[seed % len(DAYS)]), UTC)
+    # Most real logs do not say which changes were automations.
+    return Timeline(history, all_changes=seed % 3 > 0)
+
+
+def _examples(seed: int, validates: bool) -> Part:
+    timeline, rng = _timeline(seed), np.random.default_rng(seed)
+    minutes = thin(timeline.minutes(0, len(timeline.targets)), EXAMPLES_A_HOME, rng)
+    part = Part(thin(timeline.targets, EXAMPLES_A_HOME, rng), minutes, TRAINING_CANDIDATES, validates)
+    collect(timeline, new_model("habit").info, [part], rng)
+    return part
+
+
+def train_starter(homes: int) -> Checkpoint:
+    """Home `n` is simulated from seed `n`. The first tenth validate."""
+    held = max(homes // 10, 1)
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        work = pool.map(_examples, range(homes), [seed < held for seed in range(homes)])
+        parts = list(tqdm(work, "homes", homes))
+    sides = (parts[held:], parts[:held])
+    torch.manual_seed(0)
+    model = new_model("habit")
+    assert isinstance(model, Habit)
+
+    actions = [stack(part.actions for part in side) for side in sides]
+    activity = [stack(part.activity for part in side) for side in sides]
+    rows = actions[0]["habits"][::10][actions[0]["offset"][::10] >= 0]
+    model.standardise(rows.float(), activity[0]["activity"])
+    fit(model, next_action, actions[0], actions[1], RECIPE, title="starter")
+    fit(model.soon, acts_soon, activity[0], activity[1], SOON_RECIPE, title="soon")
+
+    appearances = [
+        score(timeline, {"starter": EagerModel(model)}, len(timeline.targets), part.minutes)[
+            "starter"
+        ].appearances
+        for timeline, part in zip(map(_timeline, range(held)), parts, strict=False)
+    ]
+    model.info = replace(model.info, confident_at=choose_threshold(appearances, LOWEST_THRESHOLD, share=0.9))
+    samples = [sample for part in parts for sample in part.samples]
+    return Checkpoint(model, thin(samples, 5 * SAMPLES, np.random.default_rng(0)))
+
+
+@click.command(help=__doc__)
+@click.option("--homes", type=click.IntRange(2), default=500, show_default=True)
+def main(homes: int) -> None:
+    checkpoint = train_starter(homes)
+    click.echo(export_checkpoint(checkpoint, STARTER))
+    click.echo(f"confident from {checkpoint.model.info.confident_at}")
+    Checkpoint(checkpoint.model, []).save(STARTER_WEIGHTS)
+
+
+if __name__ == "__main__":
+    main()

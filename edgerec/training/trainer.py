@@ -1,0 +1,98 @@
+"""Trains one model on one or more histories."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from msgspec.structs import replace
+
+from edgerec.errors import TooLittleHistory
+from edgerec.evaluation.protocol import Timeline
+from edgerec.evaluation.scoring import Scores, score
+from edgerec.home.window import Vocabulary
+from edgerec.models.base import Model, Recipe
+from edgerec.models.eager import EagerModel
+from edgerec.models.habit import Habit
+from edgerec.models.registry import model_class, new_model
+from edgerec.training.checkpoint import STARTER_WEIGHTS, Checkpoint
+from edgerec.training.confidence import choose_threshold
+from edgerec.training.examples import SAMPLES, Part, collect, stack, thin
+from edgerec.training.fit import acts_soon, fit, next_action
+from edgerec.training.routines import find_routines
+
+MIN_TARGETS = 50
+MOST_TARGETS = 60_000  # the latest ones, over all histories; this bounds memory
+MOST_MINUTES = 20_000
+TRAINING_CANDIDATES, VALIDATION_CANDIDATES = 24, 64
+SOON_RECIPE = Recipe(learning_rate=2e-3, batch=256, epochs=20, patience=3)
+
+
+class Trained(NamedTuple):
+    checkpoint: Checkpoint
+    improved: bool  # False: tuning did not beat the starter on validation, so its ranking is kept
+    scores: list[dict[str, Scores]]  # for each history: the model and the baselines on the test targets
+
+
+def train(name: str, timelines: Sequence[Timeline], seed: int = 0) -> Trained:
+    """`habit` starts from the starter; other models start from nothing."""
+    for timeline in timelines:
+        timeline.require(MIN_TARGETS, "training")
+    torch.manual_seed(seed)
+    rng = np.random.default_rng(seed)
+    pretrained = model_class(name) is Habit
+    model = Checkpoint.load(STARTER_WEIGHTS).model if pretrained else _untrained(name, timelines)
+
+    parts = [_split(timeline, len(timelines), rng) for timeline in timelines]
+    for timeline, pair in zip(timelines, parts, strict=True):
+        collect(timeline, model.info, pair, rng)
+    training, validation = zip(*parts, strict=True)
+    examples = [stack(part.actions for part in side) for side in (training, validation)]
+    if not all(examples):
+        raise TooLittleHistory("too few actions are ever repeated; training needs some that were seen before")
+    improved = fit(
+        model, next_action, examples[0], examples[1], model.recipe, title=name, pretrained=pretrained
+    )
+    if isinstance(model, Habit):
+        examples = [stack(part.activity for part in side) for side in (training, validation)]
+        fit(model.soon, acts_soon, examples[0], examples[1], SOON_RECIPE, title="soon", pretrained=True)
+
+    lowest = model.info.confident_at
+    scores = [
+        score(timeline, {name: EagerModel(model)}, timeline.test_start, part.minutes if lowest else ())
+        for timeline, part in zip(timelines, validation, strict=True)
+    ]
+    model.info = replace(
+        model.info,
+        confident_at=lowest and choose_threshold([scored[name].appearances for scored in scores], lowest),
+        trained_until=max(timeline.targets[timeline.test_start - 1].time for timeline in timelines),
+    )
+    samples = thin([sample for part in validation for sample in part.samples], SAMPLES, rng)
+    return Trained(Checkpoint(model, samples), improved, scores)
+
+
+def _untrained(name: str, timelines: Sequence[Timeline]) -> Model:
+    past = [
+        change
+        for timeline in timelines
+        for change in timeline.controls
+        if change.time < timeline.targets[timeline.validation_start].time
+    ]
+    actions = sorted({change.state.action for change in past if change.role == "person"})
+    model = new_model(name, actions)
+    model.use_routines(find_routines(past, Vocabulary(actions).devices))
+    return model
+
+
+def _split(timeline: Timeline, histories: int, rng: np.random.Generator) -> tuple[Part, Part]:
+    targets, middle, end = timeline.targets, timeline.validation_start, timeline.test_start
+    most, minutes = MOST_TARGETS // histories, MOST_MINUTES // histories
+    return (
+        Part(targets[:middle][-most:], thin(timeline.minutes(0, middle), minutes, rng), TRAINING_CANDIDATES),
+        Part(
+            targets[middle:end][-most // 7 :],
+            thin(timeline.minutes(middle, end), minutes // 3, rng),
+            VALIDATION_CANDIDATES,
+            keep_samples=True,
+        ),
+    )
