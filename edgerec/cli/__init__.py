@@ -1,0 +1,56 @@
+"""The `edgerec` command. Each subcommand is a module, imported when it is called."""
+
+import importlib
+import logging
+from typing import Any
+
+import click
+
+from edgerec.cli.settings import config_option
+from edgerec.errors import EdgerecError
+from firmware_bridge.errors import BridgeError
+
+_COMMANDS = ("demo", "serve", "import", "inspect", "train", "export", "replay", "evaluate")
+_TRAIN_EXTRA = ("amqtt", "onnx", "onnxscript", "torch", "tqdm")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"edgerec.cli.{cmd_name}_command").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (EdgerecError, BridgeError) as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise  # click ends quietly when, say, `head` has read enough
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            raise click.ClickException(f"{where}{error.strerror or error}") from None
+        except ModuleNotFoundError as error:
+            if (error.name or "").partition(".")[0] not in _TRAIN_EXTRA:
+                raise
+            raise click.ClickException(
+                f"this needs {error.name}, which a hub install leaves out. Install edgerec[train]: "
+                'in a clone, run pip install ".[train]"'
+            ) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="edgerec")
+@config_option()
+def main() -> None:
+    """Tells a smart home what its residents will want to do next."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    for package in ("edgerec", "firmware_bridge"):
+        logger = logging.getLogger(package)
+        logger.handlers, logger.propagate = [handler], False
+        logger.setLevel(logging.INFO)

@@ -1,0 +1,50 @@
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from edgerec.cli import options
+from edgerec.cli.settings import subcommand
+
+_SHOWN = 15
+
+
+@subcommand("inspect")
+@options.history
+@options.timezone
+@options.all_changes
+@options.as_json
+def command(history: Path, timezone: str | None, all_changes: bool, as_json: bool) -> None:
+    """Show what was understood of a history."""
+    from edgerec.evaluation.protocol import Timeline
+    from edgerec.history.history import load_history
+    from edgerec.home.clock import LocalClock
+
+    loaded = load_history(history, timezone)
+    if not history.is_dir():
+        loaded.require_events()
+    timeline, clock = Timeline(loaded, all_changes=all_changes), LocalClock(loaded.zone)
+    events, ignored = len(loaded.events), dict(loaded.skipped + timeline.causes.ignored)
+    if as_json:
+        actions = [
+            {"time": clock.iso(c.time), "device": c.state.device.key, "state": c.state.name, "cause": c.role}
+            for c in timeline.controls
+        ]
+        options.print_json({"events": events, "actions": actions, "ignored": ignored})
+        return
+
+    span = (
+        f" from {clock.iso(loaded.events[0].time)} to {clock.iso(loaded.events[-1].time)}" if events else ""
+    )
+    kinds = Counter(device.kind for device in timeline.causes.devices.by_key.values())
+    people = len(timeline.people)
+    click.echo(f"{events} events{span}, in {loaded.zone}")
+    click.echo(f"{kinds['control']} controls, {kinds['sensor']} sensors, {kinds['button']} buttons")
+    click.echo(f"{people} actions by people, {len(timeline.controls) - people} by automations")
+    click.echo(f"{len(timeline.targets)} of people's actions are usable for training and evaluation")
+    for (device, state), count in Counter(change.state.action for change in timeline.people).most_common(
+        _SHOWN
+    ):
+        click.echo(f"{count:8}  {device!r} → {state!r}")
+    for reason, count in ignored.items():
+        click.echo(f"ignored, {reason}: {count}")

@@ -1,0 +1,50 @@
+from pathlib import Path
+
+import click
+
+from edgerec.cli import options
+from edgerec.cli.settings import subcommand
+
+
+@subcommand("train")
+@click.argument("histories", metavar="HISTORY...", type=options.PATH, nargs=-1, required=True)
+@options.out
+@click.option(
+    "--model", metavar="NAME", default="habit", help="habit (tunes the starter), pointer or smartsense."
+)
+@options.timezone
+@options.all_changes
+@options.seed
+@options.as_json
+def command(
+    histories: tuple[Path, ...],
+    out: Path,
+    model: str,
+    timezone: str | None,
+    all_changes: bool,
+    seed: int,
+    as_json: bool,
+) -> None:
+    """Train one model on one or more histories."""
+    from edgerec.evaluation.metrics import hit_rates
+    from edgerec.evaluation.protocol import Timeline
+    from edgerec.evaluation.text import hit_table
+    from edgerec.history.history import load_history
+    from edgerec.training.trainer import train
+
+    options.check_out(out, *histories)
+    timelines = [Timeline(load_history(path, timezone), all_changes=all_changes) for path in histories]
+    checkpoint, improved, scores = train("habit" if model == "starter" else model, timelines, seed)
+    checkpoint.save(out)
+
+    if not improved:
+        click.echo("Tuning did not clearly beat the starter on validation, so its ranking is kept.", err=True)
+    click.echo(f"Wrote {out}; `edgerec export` makes the hub's file from it.", err=True)
+    click.echo("The model holds no history. Give the hub this home's past with `edgerec import`.", err=True)
+    ranks = {name: [rank for scored in scores for rank in scored[name].ranks] for name in scores[0]}
+    results = [{"model": name, **hit_rates(ranks[name])} for name in ranks]
+    document = {"targets": len(ranks["pop"]), "results": results}
+    if as_json:
+        options.print_json(document)
+    else:
+        click.echo(hit_table(document))

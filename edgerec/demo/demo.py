@@ -1,0 +1,107 @@
+"""Simulate, train, export, serve, and show each action beside the list that came before it."""
+
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import click
+from msgspec.structs import replace
+
+from edgerec.demo.embedded_broker import embedded_broker
+from edgerec.demo.viewer import Viewer
+from edgerec.evaluation.protocol import Timeline
+from edgerec.history.history import History
+from edgerec.history.journal import Journal
+from edgerec.home.causes import LEAD, Causes, Change
+from edgerec.home.clock import DAY
+from edgerec.home.wording import command
+from edgerec.hub.daemon import serve
+from edgerec.hub.messages import Recommendation
+from edgerec.hub.model_file import ModelFile
+from edgerec.hub.recommender import Recommender
+from edgerec.simulation.simulate import FAMILY, MONDAY, simulate
+from edgerec.training.exporting import export_checkpoint
+from edgerec.training.trainer import train
+from firmware_bridge.broker import Broker
+from firmware_bridge.connection import Connection
+from firmware_bridge.event import Event
+
+PAST_DAYS, FURTHER_DAYS = 28, 14
+
+
+def run_demo(broker: Broker | None, *, seed: int, actions: int, pause: float) -> None:
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        broker = broker or stack.enter_context(embedded_broker())
+        viewer = Viewer(stack.enter_context(Connection(broker, ["edgerec/#"])))
+        viewer.join()
+
+        events = simulate(seed, PAST_DAYS + FURTHER_DAYS, FAMILY)
+        past = [event for event in events if event.time < MONDAY + PAST_DAYS * DAY]
+        click.echo(
+            f"1. Simulated {PAST_DAYS} days of a home with {FAMILY.residents} residents: {len(past)} events"
+        )
+        click.echo("2. Training")
+        trained = train("habit", [Timeline(History("the simulated home", past, ZoneInfo("UTC")))], seed)
+        click.echo("3. Exporting")
+        click.echo(export_checkpoint(trained.checkpoint, folder / "model.onnx"))
+        with Journal(folder, create=True) as journal:
+            journal.merge(past)
+
+        click.echo(f"4. Serving {viewer.topics.recommendations} at {broker}, as the next day goes by")
+        recommender, stop = Recommender(ModelFile.open(folder / "model.onnx")), threading.Event()
+        stack.callback(viewer.clear_retained)
+        pool = stack.enter_context(ThreadPoolExecutor(1))
+        stack.callback(stop.set)
+        daemon = pool.submit(
+            serve,
+            broker,
+            folder,
+            recommender,
+            stop,
+            timezone="UTC",
+            clock="events",
+            topics=viewer.topics,
+            keep_session=False,
+        )
+        viewer.wait_online()
+        ranks = _play(viewer, past, events[len(past) :], actions, pause)
+        stop.set()
+        daemon.result()
+    first, listed = ranks.count(1), sum(map(bool, ranks))
+    click.echo(
+        f"\nHit rate on {len(ranks)} actions: {first / len(ranks):.0%} were first on the list, "
+        f"{listed / len(ranks):.0%} were among its five"
+    )
+
+
+def _play(viewer: Viewer, past: list[Event], future: list[Event], actions: int, pause: float) -> list[int]:
+    """Each action's rank on the list before it; 0 if it was not there."""
+    causes = Causes()
+    for event in past:
+        causes.judge(event)
+    click.echo(f"\n{'time':8}  {'the resident did':32}  rank  the list before it")
+    ranks = []
+    for number, event in enumerate(future):
+        change = causes.judge(event)
+        viewer.send(replace(event, id=f"demo-{number}"), wait=change is not None)
+        if change and change.target:
+            ranks.append(_show(change, viewer.shown_at(change.time - LEAD)))
+            if len(ranks) == actions:
+                break
+            time.sleep(pause)
+    return ranks
+
+
+def _show(change: Change, entries: list[Recommendation]) -> int:
+    key, state = change.state.action
+    rank = next((i for i, entry in enumerate(entries, 1) if (entry.device, entry.state) == (key, state)), 0)
+    mark = click.style(f"{rank or '-':^4}", fg="green" if rank == 1 else "yellow" if rank else "red")
+    clock = time.strftime("%H:%M:%S", time.gmtime(change.time))
+    shown = ", ".join(f"{entry.label} {entry.probability:.0%}" for entry in entries[:3])
+    click.echo(f"{clock}  {command(key, None, state):32}  {mark}  {shown}")
+    return rank
