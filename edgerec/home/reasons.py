@@ -26,8 +26,11 @@ def reasons(home: Home, now: float, actions: Sequence[Action]) -> list[str]:
     table = home.habits.table
     codes = table.outcomes.take(table.find(plain_contexts(weekday, minute, home.window, home.trail)), 0)
     codes = codes.take([column or 0 for column in columns], 1)
+    strength = _STRENGTH.take(codes)
+    if home.trail.place_time > home.window.time:
+        strength[0] *= 0.999  # on equal counts, name the later of the last action and the last sensor
     lines = []
-    for place, context in enumerate(_STRENGTH.take(codes).argmax(0).tolist()):
+    for place, context in enumerate(strength.argmax(0).tolist()):
         column = columns[place]
         if column is not None and (tally := _tally(codes.item(context, place))):
             lines.append(tally + _when(context, home, weekday, minute))

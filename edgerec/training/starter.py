@@ -32,7 +32,7 @@ from edgerec.training.trainer import SOON_RECIPE, TRAINING_CANDIDATES
 DAYS = (7, 14, 28, 28, 56, 112, 224)
 EXAMPLES_A_HOME = 2000
 RECIPE = Recipe(learning_rate=2e-3, batch=512, epochs=16, patience=3)
-LOWEST_THRESHOLD = 0.5
+LOWEST_THRESHOLD = 0.55  # real homes are less regular than simulated ones
 
 
 def _timeline(seed: int) -> Timeline:
