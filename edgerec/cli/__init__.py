@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import os
 from typing import Any
 
 import click
@@ -9,6 +10,9 @@ import click
 from edgerec.cli.settings import config_option
 from edgerec.errors import EdgerecError
 from firmware_bridge.errors import BridgeError
+
+# Home's matrices are small. numpy's further threads would only spin, and starve torch's.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 _COMMANDS = ("demo", "serve", "import", "inspect", "train", "export", "replay", "evaluate")
 _TRAIN_EXTRA = ("amqtt", "onnx", "onnxscript", "torch", "tqdm")

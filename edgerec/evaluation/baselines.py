@@ -1,8 +1,9 @@
-"""Counting baselines. Each counts targets under one context, and breaks ties by popularity."""
+"""Counting baselines. Each ranks by how often an action was taken when it was possible, under one context."""
 
 from bisect import bisect
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,42 +17,56 @@ from edgerec.home.home import Home
 Contexts = Callable[[Home, float], tuple[Hashable, ...]]  # from the most general to the most specific
 
 
+class _Target(NamedTuple):
+    time: float
+    contexts: tuple[Hashable, ...]
+    possible: NDArray[np.bool_]
+    action: Action
+
+
 class Counting:
-    def __init__(self, contexts: Contexts, memory: float = np.inf) -> None:
+    def __init__(self, contexts: Contexts, memory: float | None = None) -> None:
         self._contexts, self._memory = contexts, memory
+        # Hits and chances, by the columns of `Home.actions`.
         self._counts: dict[Hashable, NDArray[np.float32]] = defaultdict(
-            lambda: np.zeros(MAX_ACTIONS, np.float32)
+            lambda: np.zeros((2, MAX_ACTIONS), np.float32)
         )
-        self._counted: deque[tuple[float, tuple[Hashable, ...], int]] = deque()
-        self._open: tuple[float, tuple[Hashable, ...], Action] | None = None
+        self._counted: deque[tuple[_Target, int]] = deque()
+        self._open: _Target | None = None
 
     def expect(self, home: Home, now: float, action: Action) -> None:
         """Note the target that follows this list. It is counted once it is in the past."""
         self._catch_up(home, now)
-        self._open = (now, self._contexts(home, now), action)
+        self._open = _Target(now, self._contexts(home, now), home.actions.possible.copy(), action)
 
     def rank(self, home: Home, now: float, top_k: int) -> tuple[list[Action], list[float]]:
         self._catch_up(home, now)
         columns = home.actions.possible.nonzero()[0]
-        shares = np.full(len(columns), 1 / max(len(columns), 1))
+        rates = np.full(len(columns), 1 / max(len(columns), 1))
         for key in self._contexts(home, now):
-            counts = self._counts[key].take(columns)
-            shares = (counts + shares) / (counts.sum() + 1)
-        best = (-shares).argsort(kind="stable")[:top_k]
-        return [home.actions.states[column].action for column in columns[best]], shares[best].tolist()
+            hits, chances = self._counts[key].take(columns, 1)
+            rates = (hits + rates) / (chances + 1)
+        best = (-rates).argsort(kind="stable")[:top_k]
+        actions = [home.actions.states[column].action for column in columns[best]]
+        return actions, (rates[best] / rates.sum()).tolist()
 
     def _catch_up(self, home: Home, now: float) -> None:
-        if self._open is not None:
-            (time, keys, action), self._open = self._open, None
-            if (column := home.column(action)) is not None:
-                self._add(keys, column, 1)
-                self._counted.append((time, keys, column))
-        while self._counted and self._counted[0][0] < now - self._memory:
-            self._add(*self._counted.popleft()[1:], -1)
+        target, self._open = self._open, None
+        if target is not None and (column := home.column(target.action)) is not None:
+            self._add(target, column, 1)
+            if self._memory:
+                self._counted.append((target, column))
+        while self._memory and self._counted and self._counted[0][0].time < now - self._memory:
+            self._add(*self._counted.popleft(), -1)
 
-    def _add(self, keys: tuple[Hashable, ...], column: int, amount: int) -> None:
-        for key in keys:
-            self._counts[key][column] += amount
+    def _add(self, target: _Target, column: int, amount: int) -> None:
+        chance = np.zeros(max(len(target.possible), column + 1), np.float32)
+        chance[: len(target.possible)] = target.possible * amount
+        chance[column] = amount
+        for key in target.contexts:
+            hits, chances = self._counts[key]
+            hits[column] += amount
+            chances[: len(chance)] += chance
 
 
 def _pop(home: Home, now: float) -> tuple[Hashable, ...]:

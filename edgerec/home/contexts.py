@@ -26,6 +26,8 @@ SHARED = (
 )
 
 OVERALL = SHARED.index("overall")
+# In a large home, each last action comes up seldom and still says most. Crossed contexts go first.
+_PRIORITIES = [30.0 if name == "place" else 1e4 if name in PLAIN else 0.1 for name in SHARED]
 
 GAP_EDGES = (1.0, 8.0, 25.0, 70.0, 180.0, 600.0, 1800.0, 7200.0, 21600.0)
 QUIET_EDGES = (1.0, 30.0, 120.0, 600.0, 3600.0)
@@ -99,3 +101,8 @@ def context_at(now: float, clock: LocalClock, window: Window, trail: Trail, acti
     rows = own.astype(np.intp)
     rows += _first_rows(0, quiet, hour // 4, gap)
     return Context(shared, trail.keys(now), rows, ages)
+
+
+def priority(key: Hashable) -> float:
+    """How much a context's row is worth keeping, for its counts. A device's row has 1."""
+    return _PRIORITIES[key[0]] if isinstance(key, tuple) else 1.0

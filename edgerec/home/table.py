@@ -1,6 +1,6 @@
 """Bounded storage for the counters: a row for each context, a column for each action."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import repeat
 
 import numpy as np
@@ -11,15 +11,16 @@ from edgerec.home.outcomes import AFTER_MISS
 
 HITS, CHANCES, WEIGHTS = range(3)
 
-# A cell takes 14 bytes. Most contexts are seen once or twice, and more rows than this gain next to nothing.
-ROWS = 8000
-MAX_CELLS = 2_200_000
+# A cell takes 14 bytes. Up to `_SMALL` actions, more cells than `_SMALL_CELLS` gain next to nothing.
+_SMALL, _SMALL_CELLS = 64, 320_000
+MAX_ROWS, MAX_CELLS = 12_000, 2_000_000
 
 
 class Table:
     """Row 0 stays empty and stands for every context not seen yet."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, priority: Callable[[Hashable], float]) -> None:
+        self._priority = priority
         self._rows: dict[Hashable, int] = {}
         self._allocate(width)
 
@@ -69,6 +70,7 @@ class Table:
         keys = list(self._rows)
         rows = self.find(keys)
         worth = self.cells[HITS].sum(1)[rows] ** 2 / (now - self.visited[rows] + DAY)
+        worth *= [self._priority(key) for key in keys]
         doomed = (-worth).argsort(kind="stable")[count:]
         self._free += [self._rows.pop(keys[i]) for i in doomed.tolist()]
         self.cells[:, rows[doomed]] = 0
@@ -76,4 +78,4 @@ class Table:
 
 
 def _height(width: int) -> int:
-    return min(ROWS, MAX_CELLS // width)
+    return min(MAX_ROWS, MAX_CELLS // width, _SMALL_CELLS // width if width <= _SMALL else MAX_ROWS)

@@ -1,5 +1,6 @@
 """Restores Home from the journal. A snapshot only saves time: any doubt about it means a rebuild."""
 
+import io
 import logging
 import pickle
 from functools import cache
@@ -7,6 +8,8 @@ from hashlib import blake2s
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
+
+import msgspec
 
 import edgerec.home
 from edgerec.files import replacing
@@ -18,7 +21,7 @@ log = logging.getLogger(__name__)
 FILE = "home.snapshot"
 _PLAIN_TYPES = {
     "array": ("array", "_array_reconstructor"),
-    "collections": ("Counter", "deque"),
+    "collections": ("Counter", "OrderedDict", "deque"),
     "numpy": ("dtype", "ndarray", "_frombuffer", "_reconstruct"),
     "zoneinfo": ("ZoneInfo",),
 }
@@ -57,9 +60,14 @@ def save(journal: Journal, revision: str, home: Home) -> None:
     try:
         with replacing(journal.path.with_name(FILE), mode=0o600) as stream:
             stream.write(_header(journal, revision))
-            pickler = pickle.Pickler(stream, protocol=5)
+            # The arrays go beside the pickle: inside it, loading would hold each one twice.
+            arrays: list[pickle.PickleBuffer] = []
+            rest = io.BytesIO()
+            pickler = pickle.Pickler(rest, protocol=5, buffer_callback=arrays.append)
             pickler.dispatch_table = {ZoneInfo: lambda zone: (ZoneInfo, (zone.key,))}
             pickler.dump((journal.last_seq(), home))
+            stream.write(msgspec.json.encode([array.raw().nbytes for array in arrays]) + b"\n")
+            stream.writelines((*arrays, rest.getbuffer()))
     except OSError as error:
         log.warning("no snapshot was saved (%s); the next start takes longer", error.strerror)
 
@@ -69,7 +77,10 @@ def _load(journal: Journal) -> tuple[int, Home] | None:
         with journal.path.with_name(FILE).open("rb") as stream:
             if stream.readline(200) != _header(journal, journal.revision):
                 return None
-            seq, home = _HomeOnly(stream).load()
+            arrays = [bytearray(size) for size in msgspec.json.decode(stream.readline(), type=list[int])]
+            for array in arrays:
+                stream.readinto(array)
+            seq, home = _HomeOnly(stream, buffers=arrays).load()
     except Exception:  # a damaged pickle can raise almost anything
         return None
     return (seq, home) if seq <= journal.last_seq() else None

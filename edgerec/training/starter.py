@@ -21,6 +21,7 @@ from edgerec.models.base import Recipe
 from edgerec.models.eager import EagerModel
 from edgerec.models.habit import Habit
 from edgerec.models.registry import new_model
+from edgerec.simulation.chains import simulate_chain
 from edgerec.simulation.simulate import simulate
 from edgerec.training.checkpoint import STARTER_WEIGHTS, Checkpoint
 from edgerec.training.confidence import choose_threshold
@@ -31,12 +32,13 @@ from edgerec.training.trainer import SOON_RECIPE, TRAINING_CANDIDATES
 
 DAYS = (7, 14, 28, 28, 56, 112, 224)
 EXAMPLES_A_HOME = 2000
-RECIPE = Recipe(learning_rate=2e-3, batch=512, epochs=16, patience=3)
+RECIPE = Recipe(learning_rate=2e-3, batch=512, epochs=12, patience=3)
 LOWEST_THRESHOLD = 0.55  # real homes are less regular than simulated ones
 
 
 def _timeline(seed: int) -> Timeline:
-    history = History(f"home {seed}", simulate(seed, DAYS[seed % len(DAYS)]), UTC)
+    make = simulate_chain if seed % 5 == 4 else simulate
+    history = History(f"home {seed}", make(seed, DAYS[seed % len(DAYS)]), UTC)
     # Most real logs do not say which changes were automations.
     return Timeline(history, all_changes=seed % 3 > 0)
 
@@ -79,7 +81,7 @@ def train_starter(homes: int) -> Checkpoint:
 
 
 @click.command(help=__doc__)
-@click.option("--homes", type=click.IntRange(2), default=500, show_default=True)
+@click.option("--homes", type=click.IntRange(2), default=400, show_default=True)
 def main(homes: int) -> None:
     checkpoint = train_starter(homes)
     click.echo(export_checkpoint(checkpoint, STARTER))
