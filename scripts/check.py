@@ -1,0 +1,12 @@
+"""Installs edgerec if need be, and runs every check. Arguments go to pytest."""
+
+import sys
+
+from environment import prepare, run
+
+prepare("train", "dev")
+run("ruff", "check")
+run("ruff", "format", "--check")
+run("mypy")
+run("lint-imports")
+run("pytest", *sys.argv[1:])

@@ -1,0 +1,135 @@
+"""Real brokers on loopback, a real daemon process, and a client. The benchmarks use these too."""
+
+import getpass
+import json
+import os
+import queue
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import paho.mqtt.client as mqtt
+
+from edgerec.demo.embedded_broker import HOST, embedded_broker, free_port
+
+MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ.get('PATH', '')}{os.pathsep}/usr/sbin")
+
+
+def wait_for(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return result
+
+
+def _listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+@contextmanager
+def mosquitto(port=None, settings="allow_anonymous true\nset_tcp_nodelay true"):
+    port = port or free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        config = Path(folder, "mosquitto.conf")
+        config.write_text(f"user {getpass.getuser()}\nlistener {port} {HOST}\n{settings}\n")
+        with subprocess.Popen([MOSQUITTO, "-c", config], stderr=subprocess.DEVNULL) as process:
+            try:
+                wait_for(lambda: _listening(port))
+                yield port
+            finally:
+                process.terminate()
+
+
+@contextmanager
+def any_broker(port=None):
+    if MOSQUITTO:
+        with mosquitto(port) as port:
+            yield port
+    else:
+        with embedded_broker(port) as broker:
+            yield broker.port
+
+
+class Client:
+    def __init__(self, port, prepare=None):
+        self.lists, self.status, self.topics = queue.Queue(), None, set()
+        subscribed = []
+        client = self.client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2)
+        client.on_socket_open = lambda _c, _u, s: s.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        client.on_connect = lambda *_: client.subscribe([("+/recommendations", 1), ("+/status", 1)])
+        client.on_subscribe = lambda *_: subscribed.append(True)
+        client.on_message = self._on_message
+        if prepare:
+            prepare(client)
+        client.connect(HOST, port)
+        client.loop_start()
+        wait_for(lambda: subscribed)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.client.disconnect()
+        self.client.loop_stop()
+
+    def _on_message(self, _client, _userdata, message):
+        if message.topic.endswith("status"):
+            self.status = message.payload.decode()
+        elif message.payload:
+            self.lists.put(json.loads(message.payload))
+
+    def send(self, payload, retain=False):
+        payload = json.dumps(payload) if isinstance(payload, dict) else payload
+        return self.client.publish("edgerec/events", payload, qos=1, retain=retain)
+
+    def until(self, event_id):
+        """The lists up to the first that follows this event."""
+        lists = [self.lists.get(timeout=20)]
+        while lists[-1]["after"] != event_id:
+            lists.append(self.lists.get(timeout=20))
+        return lists
+
+    def ask(self, device, state, event_id, **fields):
+        self.send({"device": device, "state": state, "id": event_id, **fields})
+        return self.until(event_id)[-1]
+
+    def wait_status(self, status, seconds=20):
+        wait_for(lambda: self.status == status, seconds)
+
+
+@contextmanager
+def daemon(url, state_dir, *options, python=sys.executable, env=None):
+    """Yields the process, with a function `log` that reads what it has printed."""
+    url = f"mqtt://{HOST}:{url}" if isinstance(url, int) else url
+    command = [
+        python,
+        "-m",
+        "edgerec",
+        "serve",
+        "--broker",
+        url,
+        "--state-dir",
+        state_dir,
+        "--timezone",
+        "UTC",
+    ]
+    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
+        process = subprocess.Popen(
+            [*map(str, command), *map(str, options)], stderr=log, stdout=log, env=env, cwd=folder
+        )
+        process.log = Path(folder, "log").read_text
+        try:
+            yield process
+        finally:
+            process.terminate()
+            try:
+                process.wait(20)
+            finally:
+                process.kill()

@@ -1,0 +1,186 @@
+"""The daemon as a process, against a real broker."""
+
+import json
+import resource
+import signal
+import sys
+import time
+from datetime import datetime
+
+import msgspec
+import pytest
+from msgspec.structs import replace
+
+from edgerec.demo.embedded_broker import free_port
+from edgerec.history.history import load_history
+from edgerec.history.journal import Journal
+from edgerec.hub import snapshot
+from tests.brokers import Client, any_broker, daemon, wait_for
+from tests.helpers import daily, document, error, ok, replayed, write_csv
+
+
+def numbered(events):
+    return [replace(event, id=f"e{i}") for i, event in enumerate(events)]
+
+
+def feed(client, events, expected):
+    """Send each event and wait for its list, if it has one."""
+    answered = {one["after"] for one in expected if one["time"][17:23] != "00.000"}
+    lists = []
+    for event in events:
+        client.send(msgspec.json.encode(event)).wait_for_publish()
+        if event.id in answered:
+            lists += client.until(event.id)
+    return lists
+
+
+@pytest.fixture
+def story(events):
+    """Events of which each changes Home, none on a whole minute."""
+    states, kept = {}, []
+    for event in events[:900]:
+        if states.get(event.device) != event.state and not event.device.startswith("sensor."):
+            kept.append(replace(event, time=round(event.time + 0.125, 3)))
+            states[event.device] = event.state
+    return numbered(kept)
+
+
+def offered(one):
+    return [(entry["device"], entry["state"]) for entry in one["recommendations"]]
+
+
+def test_the_daemon_publishes_the_lists_that_replay_prints(port, client, story, model_file, tmp_path):
+    expected = replayed(write_csv(tmp_path / "home.csv", story), "--model", model_file)
+    with daemon(port, tmp_path, "--clock", "events", "--model", model_file):
+        client.wait_status("online")
+        assert feed(client, story, expected) == expected
+    assert len(expected) > len(story) > 500
+
+
+@pytest.mark.parametrize("end", ["stop", "kill", "damage the snapshot"])
+def test_a_restart_changes_no_list(port, client, story, tmp_path, end):
+    story = story[:300]
+    expected = replayed(write_csv(tmp_path / "home.csv", story))
+    with daemon(port, tmp_path, "--clock", "events") as process:
+        client.wait_status("online")
+        lists = feed(client, story[:200], expected)
+        process.send_signal(signal.SIGKILL if end == "kill" else signal.SIGTERM)
+        assert process.wait(10) == (-9 if end == "kill" else 0)
+    client.wait_status("offline")
+    if end == "damage the snapshot":
+        path = tmp_path / snapshot.FILE
+        path.write_bytes(path.read_bytes()[:5000])
+    with daemon(port, tmp_path, "--clock", "events"):
+        client.wait_status("online")
+        assert client.until("e199") == lists[-1:]
+        assert lists + feed(client, story[200:], expected) == expected
+
+
+def test_a_snapshot_spares_the_rebuild(home_csv, tmp_path):
+    ok("import", home_csv, "--state-dir", tmp_path)
+    with Journal(tmp_path) as journal:
+        home = snapshot.restore(journal)
+        home.last_id = "only in the snapshot"
+        snapshot.save(journal, journal.revision, home)
+        assert snapshot.restore(journal).last_id == "only in the snapshot"
+        journal.merge(daily(1, "light.hall"))
+        assert snapshot.restore(journal).last_id is None
+
+
+def test_a_backlog_and_kills_lose_nothing(port, client, story, tmp_path):
+    with daemon(port, tmp_path, "--clock", "events"):
+        client.wait_status("online")
+    for part in (story[:200], story[200:400]):
+        client.wait_status("offline")
+        with daemon(port, tmp_path, "--clock", "events") as process:
+            for event in part:
+                client.send(msgspec.json.encode(event))
+            client.wait_status("online")
+            process.kill()
+    client.wait_status("offline")
+    with daemon(port, tmp_path, "--clock", "events"):
+        last = client.until("e399")[-1]
+    assert [event.id for event in load_history(tmp_path).events] == [event.id for event in story[:400]]
+    assert last == replayed(tmp_path)[-1]
+
+
+def test_malformed_messages_are_counted_logged_and_skipped(port, client, tmp_path):
+    bad = [b"\xff\xfe", b"{", b"[]", b'{"device": "a", "token": "hush"}', b"x" * 2_000_000, b"[" * 9000] * 5
+    with daemon(port, tmp_path) as process:
+        client.wait_status("online")
+        for payload in bad:
+            client.send(payload)
+        client.ask("never.seen", "on", "a", token="hush")
+        assert offered(client.ask("never.seen", "off", "b")) == [("never.seen", "on")]
+        client.send({"device": "never.seen", "state": "on", "id": "a"})
+        assert offered(client.ask("other", "on", "c")) == [("never.seen", "on")]
+        log = process.log()
+    assert "skipped a malformed message (4 so far): Object missing required field `state`" in log
+    assert "Traceback" not in log and "hush" not in log
+    assert not any(b"hush" in path.read_bytes() for path in tmp_path.iterdir())
+    assert document("inspect", tmp_path)["ignored"] == {"malformed": 30, "duplicate": 1}
+
+
+def test_a_retained_event_is_no_action_and_a_future_one_does_not_move_the_clock(port, client, tmp_path):
+    client.send({"device": "light.old", "state": "on"}, retain=True).wait_for_publish()
+    with daemon(port, tmp_path):
+        client.wait_status("online")
+        one = client.ask("light.a", "on", "a", time="2099-01-01T00:00:00Z")
+    assert datetime.fromisoformat(one["time"]).timestamp() <= time.time()
+    assert [action["device"] for action in document("inspect", tmp_path)["actions"]] == ["light.a"]
+
+
+def test_a_list_comes_on_the_whole_minute(port, client, tmp_path):
+    # The daemon's wall clock is shifted, so that the minute turns five seconds after it starts.
+    (tmp_path / "sitecustomize.py").write_text(
+        "import time\nreal = time.time\nshift = 55 - real() % 60\ntime.time = lambda: real() + shift\n"
+    )
+    with daemon(port, tmp_path, env={"PYTHONPATH": str(tmp_path)}):
+        times = [client.lists.get(timeout=70)["time"] for _ in range(2)]
+    assert times[1].endswith(":00.000+00:00")
+
+
+def test_a_running_daemon_picks_up_an_import(port, client, tmp_path):
+    with daemon(port, tmp_path, "--top-k", "2"):
+        client.wait_status("online")
+        assert offered(client.ask("switch.kettle", "on", "a")) == []
+        ok("import", write_csv(tmp_path / "past.csv", daily(10, "light.hall")), "--state-dir", tmp_path)
+        found = wait_for(lambda: offered(client.lists.get(timeout=20)))
+    assert found[0] == ("switch.kettle", "off") and len(found) == 2
+
+
+def test_it_waits_for_a_broker_and_reconnects(tmp_path):
+    port = free_port()
+    with daemon(port, tmp_path) as process:
+        wait_for(lambda: "cannot be reached" in process.log())
+        for state in ("on", "off"):
+            with any_broker(port), Client(port) as client:
+                client.wait_status("online")
+                one = client.ask("light.a", state, state)
+    assert offered(one) == [("light.a", "on")]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+def test_a_full_disk_loses_nothing(port, client, tmp_path):
+    with daemon(port, tmp_path) as process:
+        client.wait_status("online")
+        client.ask("light.a", "on", "a")
+        limits = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (4096, limits[1]))
+        client.send(json.dumps({"device": "light.a", "state": "off", "id": "b"}))
+        wait_for(lambda: "waiting until it can be written" in process.log())
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, limits)
+        assert offered(client.until("b")[-1]) == [("light.a", "on")]
+    assert document("inspect", tmp_path)["events"] == 2
+
+
+def test_two_daemons_cannot_share_a_state_folder(port, client, tmp_path):
+    with daemon(port, tmp_path):
+        client.wait_status("online")
+        with daemon(port, tmp_path) as second:
+            assert second.wait(20) == 1 and "another edgerec is serving" in second.log()
+        assert client.ask("light.a", "on", "a") and client.status == "online"
+
+
+def test_a_missing_model_is_named(tmp_path):
+    assert "none.onnx: No such file" in error("replay", tmp_path, "--model", "none.onnx")
