@@ -1,4 +1,4 @@
-"""Counting baselines. Each ranks by how often an action was taken when it was possible, under one context."""
+"""Counting baselines. Each counts targets under one context."""
 
 from bisect import bisect
 from collections import defaultdict, deque
@@ -25,8 +25,9 @@ class _Target(NamedTuple):
 
 
 class Counting:
-    def __init__(self, contexts: Contexts, memory: float | None = None) -> None:
-        self._contexts, self._memory = contexts, memory
+    def __init__(self, contexts: Contexts, *, per_chance: bool, memory: float | None = None) -> None:
+        """`per_chance` ranks by hits over the times that the action was possible, not by hits alone."""
+        self._contexts, self._per_chance, self._memory = contexts, per_chance, memory
         # Hits and chances, by the columns of `Home.actions`.
         self._counts: dict[Hashable, NDArray[np.float32]] = defaultdict(
             lambda: np.zeros((2, MAX_ACTIONS), np.float32)
@@ -45,7 +46,7 @@ class Counting:
         rates = np.full(len(columns), 1 / max(len(columns), 1))
         for key in self._contexts(home, now):
             hits, chances = self._counts[key].take(columns, 1)
-            rates = (hits + rates) / (chances + 1)
+            rates = (hits + rates) / ((chances if self._per_chance else hits.sum()) + 1)
         best = (-rates).argsort(kind="stable")[:top_k]
         actions = [home.actions.states[column].action for column in columns[best]]
         return actions, (rates[best] / rates.sum()).tolist()
@@ -87,8 +88,8 @@ def _daypart(home: Home, now: float) -> tuple[Hashable, ...]:
 
 
 BASELINES: dict[str, Callable[[], Counting]] = {
-    "pop": lambda: Counting(_pop),
-    "daypart": lambda: Counting(_daypart, memory=30 * DAY),
-    "markov": lambda: Counting(_markov),
-    "markov-gap": lambda: Counting(_markov_gap),
+    "pop": lambda: Counting(_pop, per_chance=False),
+    "daypart": lambda: Counting(_daypart, per_chance=False, memory=30 * DAY),
+    "markov": lambda: Counting(_markov, per_chance=True),
+    "markov-gap": lambda: Counting(_markov_gap, per_chance=True),
 }
