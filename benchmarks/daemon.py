@@ -66,8 +66,8 @@ def main(model: str, nagle: bool) -> None:
         floor(floors.ECHO, port),
         floor(floors.LIBRARIES, model) as libraries,
     ):
-        # The last run restarts on the second's state folder, from its snapshot.
-        for clock, days in (("wall", 0), ("wall", 30), ("events", 30), ("wall", 30)):
+        # The last run restarts on the state folder of the one before, from its snapshot.
+        for clock, days in (("wall", 0), ("events", 30), ("wall", 30), ("wall", 30)):
             state, past = Path(folder, f"{clock}{days}"), sized_home(25, 30, days)
             with Journal(state, create=True) as journal:
                 journal.merge(past)

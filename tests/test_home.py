@@ -111,7 +111,15 @@ def test_a_reason_quotes_exact_counts():
     home = home_after(events)
     # Since it was first used, "hall on" was possible at 9 arrivals, and at 2 of them "desk on" was chosen.
     reason = reasons(home, events[-1].time, [("light.hall", "on")])[0]
-    assert reason == "7 of 9 times after Front door opened"
+    assert reason == "7 of 9 times after Kettle turned off"
+    # With motion after each arrival, the door has the same counts, and it is the later of the two.
+    events += [
+        at(e.time - MONDAY + 30, "sensor.motion", e.state)
+        for e in events[4:-4]
+        if e.device in ("light.hall", "light.desk")
+    ]
+    home = home_after(sorted(events, key=lambda event: event.time))
+    assert reasons(home, home.causes.time, [("light.hall", "on")]) == ["7 of 9 times after Front door opened"]
 
 
 @given(st.lists(st.booleans(), max_size=40))

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgerec.home.clock import DAY
-from edgerec.home.contexts import AGES, OVERALL, OWN, OWN_ROWS, PLAIN, SHARED, Context, priority
+from edgerec.home.contexts import AGES, OVERALL, OWN, OWN_ROWS, PLAIN, SHARED, Context
 from edgerec.home.table import CHANCES, HITS, WEIGHTS, Table
 from edgerec.home.trail import SLOTS
 
@@ -56,7 +56,7 @@ class Lesson:
 
 class Habits:
     def __init__(self, width: int) -> None:
-        self.table = Table(width, priority)
+        self.table = Table(width)
         self.lessons = 0
         self.novelty = 0.5  # the recent share of targets that no list could offer, being new
         self.blend: Floats = np.zeros(len(BLENDED), np.float32)

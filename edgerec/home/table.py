@@ -1,26 +1,26 @@
 """Bounded storage for the counters: a row for each context, a column for each action."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edgerec.home.clock import DAY
+from edgerec.home.contexts import priority
 from edgerec.home.outcomes import AFTER_MISS
 
 HITS, CHANCES, WEIGHTS = range(3)
 
 # A cell takes 14 bytes. Up to `_SMALL` actions, more cells than `_SMALL_CELLS` gain next to nothing.
-_SMALL, _SMALL_CELLS = 64, 320_000
+_SMALL, _SMALL_CELLS = 64, 280_000
 MAX_ROWS, MAX_CELLS = 12_000, 2_000_000
 
 
 class Table:
     """Row 0 stays empty and stands for every context not seen yet."""
 
-    def __init__(self, width: int, priority: Callable[[Hashable], float]) -> None:
-        self._priority = priority
+    def __init__(self, width: int) -> None:
         self._rows: dict[Hashable, int] = {}
         self._allocate(width)
 
@@ -70,7 +70,7 @@ class Table:
         keys = list(self._rows)
         rows = self.find(keys)
         worth = self.cells[HITS].sum(1)[rows] ** 2 / (now - self.visited[rows] + DAY)
-        worth *= [self._priority(key) for key in keys]
+        worth *= [priority(key) for key in keys]
         doomed = (-worth).argsort(kind="stable")[count:]
         self._free += [self._rows.pop(keys[i]) for i in doomed.tolist()]
         self.cells[:, rows[doomed]] = 0
