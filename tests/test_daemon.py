@@ -15,7 +15,7 @@ from edgerec.demo.embedded_broker import free_port
 from edgerec.history.history import load_history
 from edgerec.history.journal import Journal
 from edgerec.hub import snapshot
-from tests.brokers import Client, any_broker, daemon, wait_for
+from tests.brokers import MOSQUITTO, Client, any_broker, daemon, wait_for
 from tests.helpers import daily, document, error, ok, replayed, write_csv
 
 
@@ -87,6 +87,7 @@ def test_a_snapshot_spares_the_rebuild(home_csv, tmp_path):
         assert snapshot.restore(journal).last_id is None
 
 
+@pytest.mark.skipif(not MOSQUITTO, reason="the embedded broker does not repeat unacknowledged messages")
 def test_a_backlog_and_kills_lose_nothing(port, client, story, tmp_path):
     with daemon(port, tmp_path, "--clock", "events"):
         client.wait_status("online")

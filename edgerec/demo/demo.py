@@ -41,7 +41,7 @@ def run_demo(broker: Broker | None, *, seed: int, actions: int, pause: float) ->
         viewer.join()
 
         events = simulate(seed, PAST_DAYS + FURTHER_DAYS, FAMILY)
-        past = [event for event in events if event.time < MONDAY + PAST_DAYS * DAY]
+        past = [event for event in events if event.time < MONDAY + (PAST_DAYS + 0.25) * DAY]
         click.echo(
             f"1. Simulated {PAST_DAYS} days of a home with {FAMILY.residents} residents: {len(past)} events"
         )
