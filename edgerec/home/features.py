@@ -63,9 +63,9 @@ def candidates(home: Home, now: float) -> Candidates:
     out = np.empty((len(FEATURES), actions.width), np.float32)
 
     out[_BLENDED] = blended
-    home.habits.blend.dot(blended, out=out[0])
+    home.habits.blend.dot(blended, out=out[_BLEND.start])
     # The blend and the score mean nothing in themselves: make them log probabilities.
-    for row in out[0], out[1]:
+    for row in out[_BLEND.start], out[_BLENDED.start]:
         row -= np.logaddexp.reduce(row.take(columns))
     np.log(chances, out=out[_EVIDENCE])
     outcomes.LATELY.take(codes, out=out[_LATELY], mode="clip")

@@ -1,6 +1,5 @@
 """Restores Home from the journal. A snapshot only saves time: any doubt about it means a rebuild."""
 
-import io
 import logging
 import pickle
 from functools import cache
@@ -8,8 +7,6 @@ from hashlib import blake2s
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
-
-import msgspec
 
 import edgerec.home
 from edgerec.files import replacing
@@ -60,14 +57,9 @@ def save(journal: Journal, revision: str, home: Home) -> None:
     try:
         with replacing(journal.path.with_name(FILE), mode=0o600) as stream:
             stream.write(_header(journal, revision))
-            # The arrays go beside the pickle: inside it, loading would hold each one twice.
-            arrays: list[pickle.PickleBuffer] = []
-            rest = io.BytesIO()
-            pickler = pickle.Pickler(rest, protocol=5, buffer_callback=arrays.append)
+            pickler = pickle.Pickler(stream, protocol=5)
             pickler.dispatch_table = {ZoneInfo: lambda zone: (ZoneInfo, (zone.key,))}
             pickler.dump((journal.last_seq(), home))
-            stream.write(msgspec.json.encode([array.raw().nbytes for array in arrays]) + b"\n")
-            stream.writelines((*arrays, rest.getbuffer()))
     except OSError as error:
         log.warning("no snapshot was saved (%s); the next start takes longer", error.strerror)
 
@@ -77,10 +69,7 @@ def _load(journal: Journal) -> tuple[int, Home] | None:
         with journal.path.with_name(FILE).open("rb") as stream:
             if stream.readline(200) != _header(journal, journal.revision):
                 return None
-            arrays = [bytearray(size) for size in msgspec.json.decode(stream.readline(), type=list[int])]
-            for array in arrays:
-                stream.readinto(array)
-            seq, home = _HomeOnly(stream, buffers=arrays).load()
+            seq, home = _HomeOnly(stream).load()
     except Exception:  # a damaged pickle can raise almost anything
         return None
     return (seq, home) if seq <= journal.last_seq() else None

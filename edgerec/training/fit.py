@@ -61,7 +61,7 @@ def fit(
     )
     # Validation sees a running average of the weights, which is steadier than the latest ones.
     average = AveragedModel(module, multi_avg_fn=get_ema_multi_avg_fn(1 - min(1, 8 / steps)))
-    start = measure(module, objective, validation)
+    start = measure(module, objective, validation) if pretrained else None
     best, best_weights = math.inf, None
     initial = copy.deepcopy(module.state_dict())
     lowest, stale = math.inf, 0
@@ -79,7 +79,7 @@ def fit(
             outcome = measure(average.module, objective, validation)
             mean = outcome.loss.mean().item()
             progress.set_postfix_str(f"validation loss {mean:.3f}, hits {outcome.hit.float().mean():.3f}")
-            if mean < best and (not pretrained or _clearly_better(outcome, start)):
+            if mean < best and (start is None or _clearly_better(outcome, start)):
                 best, best_weights = mean, copy.deepcopy(average.module.state_dict())
             lowest, stale = min(lowest, mean), 0 if mean < lowest - 1e-4 else stale + 1
             if stale >= recipe.patience:
