@@ -14,8 +14,9 @@ from firmware_bridge.errors import BridgeError
 # Home's matrices are small. numpy's further threads would only spin, and starve torch's.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-_COMMANDS = ("demo", "serve", "import", "inspect", "train", "export", "replay", "evaluate")
-_TRAIN_EXTRA = ("amqtt", "onnx", "onnxscript", "torch", "tqdm")
+_SUFFIX = "_command.py"
+_COMMANDS = sorted(name.removesuffix(_SUFFIX) for name in os.listdir(__path__[0]) if name.endswith(_SUFFIX))  # noqa: PTH208
+_TRAIN_EXTRA = ("amqtt", "matplotlib", "onnx", "onnxscript", "torch", "tqdm")
 
 
 class _Commands(click.Group):
