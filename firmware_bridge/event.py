@@ -4,8 +4,16 @@ from typing import Literal
 
 import msgspec
 
+from firmware_bridge.device import Device
+
 Kind = Literal["control", "sensor", "button"]
 Cause = Literal["person", "automation", "unknown"]
+# All are percentages, but for `temperature`, a thermostat's set point. At `position` 0 a cover is closed.
+Level = Literal["brightness", "position", "speed", "temperature", "volume"]
+Feedback = Literal["accept", "dismiss", "never", "restore", "pause", "resume"]
+
+HOME_ASSISTANT = "homeassistant"  # the route of all its streams and files
+TRIGGERED = "triggered"  # the state of an `automation.*` at the start of a run
 
 
 class Event(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
@@ -13,17 +21,18 @@ class Event(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
 
     time: float
     device: str
-    state: str
+    state: str  # in Home Assistant's words where it has some: on, closing, locked, playing, unavailable
     kind: Kind | None = None
-    cause: Cause = "unknown"
+    cause: Cause = "unknown"  # only where the source leaves no doubt
     id: str | None = None
     label: str | None = None
     user: str | None = None
-    # A retained delivery: it tells a state, not that anything happened.
-    seed: bool = False
+    seed: bool = False  # retained, or a first sighting: it tells a state, not that anything happened
     arrival: float | None = None
-    # For dialects that can tell; edgerec's own cannot. The journal keeps them.
-    property: str | None = None  # such as on or brightness
-    command: bool = False  # a request to the device, not its report
+    property: Level | None = None  # then `state` is a number
+    command: bool = False  # a request to the device, not its report; `state` may be `toggle`
     context_id: str | None = None
     parent_id: str | None = None
+    route: str | None = None  # the ecosystem that it came through; None for edgerec's own dialect
+    about: Device | None = None  # replaces what was known of the device; `state` is then empty
+    feedback: Feedback | None = None  # a resident's answer to the suggestion of this device and state

@@ -25,6 +25,11 @@ class History:
     zone: tzinfo
     skipped: Counter[str] = field(default_factory=Counter)  # what never became an event, by reason
 
+    @property
+    def scenes(self) -> dict[str, tuple[str, ...]]:
+        """The members of each scene and group, where the source names them."""
+        return {e.device: e.about.members for e in self.events if e.about and e.about.members}
+
     def require_events(self) -> None:
         if not self.events:
             raise TooLittleHistory(f"{self.name} is empty; at least 1 event is needed")

@@ -9,14 +9,16 @@ from pathlib import Path
 from typing import Self
 from zoneinfo import ZoneInfo
 
+import msgspec
 from msgspec.structs import astuple
 
 from edgerec.errors import JournalError
 from edgerec.history.zones import find_zone
+from firmware_bridge.device import Device
 from firmware_bridge.event import Event
 
 FILE = "journal.sqlite"
-FORMAT = 1
+FORMAT = 2
 
 _COLUMNS = ", ".join(Event.__struct_fields__)
 _INSERT = (
@@ -34,9 +36,13 @@ CREATE UNIQUE INDEX IF NOT EXISTS events_by_id ON events (id) WHERE id IS NOT NU
 CREATE TABLE IF NOT EXISTS skipped (reason TEXT PRIMARY KEY, count INTEGER NOT NULL);
 CREATE TABLE IF NOT EXISTS settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 INSERT OR IGNORE INTO settings VALUES ('id', lower(hex(randomblob(6)))), ('revision', '');
+ALTER TABLE events ADD COLUMN route TEXT;
+ALTER TABLE events ADD COLUMN about BLOB;
+ALTER TABLE events ADD COLUMN feedback TEXT;
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+sqlite3.register_adapter(Device, msgspec.json.encode)
 
 
 class Journal:
@@ -57,7 +63,7 @@ class Journal:
             # With less than FULL, a power cut loses events that the broker was told are safe.
             self._db.execute("PRAGMA synchronous = FULL")
             self._db.execute("PRAGMA cache_size = -256")  # KiB; the system caches the file anyway
-            if version == 0:
+            if version < FORMAT:
                 self._db.execute("PRAGMA journal_mode = WAL")
                 self._db.executescript(_SCHEMA)
 
@@ -131,7 +137,7 @@ class Journal:
         with self._errors():
             query = f"SELECT {_COLUMNS} FROM events WHERE seq > ? ORDER BY time, seq"
             for row in self._db.execute(query, (after_seq,)):
-                yield Event(*row)
+                yield Event(*row[:-2], row[-2] and msgspec.json.decode(row[-2], type=Device), row[-1])
 
     def skipped(self) -> Counter[str]:
         with self._errors():
