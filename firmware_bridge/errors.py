@@ -8,6 +8,10 @@ class BridgeError(Exception):
 class MalformedEvent(BridgeError):
     """A message or row that is not an event."""
 
+    def __init__(self, message: str, reason: str = "malformed") -> None:
+        super().__init__(message)
+        self.reason = reason  # short and fixed, for counting
+
 
 class BrokerError(BridgeError):
     """A broker that cannot be used as configured."""

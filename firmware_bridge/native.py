@@ -1,6 +1,7 @@
 """edgerec's own dialect: the JSON object on `edgerec/events`, in JSON Lines, or as a CSV row."""
 
 import sys
+from collections.abc import Sequence
 from datetime import tzinfo
 from typing import TypeVar, get_args
 
@@ -60,6 +61,15 @@ def decode_message(
     # Of the two passes of a repeated hour, this picks the one nearer to the arrival.
     time = arrival if fields.time is None else read_time(fields.time, zone, arrival - 1800)
     return to_event(fields, time, seed=retained, arrival=arrival)
+
+
+class Native:
+    def __init__(self, topic: str, zone: tzinfo) -> None:
+        self.topics = [topic]
+        self._zone = zone
+
+    def read(self, topic: str, payload: bytes, retained: bool, now: float) -> Sequence[Event]:
+        return (decode_message(payload, self._zone, arrival=now, retained=retained),)
 
 
 def to_event(fields: Fields, time: float, *, seed: bool = False, arrival: float | None = None) -> Event:
