@@ -1,0 +1,1 @@
+"""Home Assistant: one translation into events, and the streams that feed it."""

@@ -1,0 +1,30 @@
+"""What a `call_service` event asks for. Its other data, such as a lock's code, goes no further."""
+
+from typing import NamedTuple
+
+from firmware_bridge.event import TRIGGERED
+from firmware_bridge.homeassistant.entities import entity_ids, text
+from firmware_bridge.homeassistant.records import EventData
+from firmware_bridge.homeassistant.services import CONTROLS, requested
+
+
+class Call(NamedTuple):
+    domain: str
+    service: str
+    targets: tuple[str, ...]  # none if it names an area, a device or a label
+    state: str | None
+    level: float | None
+
+
+def read_call(event: EventData) -> Call:
+    domain, service = str(event.domain), str(event.service)
+    data = event.service_data if isinstance(event.service_data, dict) else {}
+    targets = entity_ids(data.get("entity_id"))
+    for target in (data.get("target"), event.target):
+        targets = targets or entity_ids(target.get("entity_id") if isinstance(target, dict) else target)
+    if domain == "script" and service not in ("turn_on", "turn_off", "toggle", "reload"):
+        return Call(domain, service, entity_ids(f"script.{service}"), "on", None)
+    if (domain, service) == ("automation", "trigger"):
+        return Call(domain, service, targets, TRIGGERED, None)
+    state, level = requested(domain, service, data) if domain in CONTROLS else (None, None)
+    return Call(domain, service, targets, text(state), level)

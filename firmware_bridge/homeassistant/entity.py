@@ -1,0 +1,111 @@
+"""One entity: what is known of it, and what is new in its next state."""
+
+import re
+from datetime import datetime
+
+from firmware_bridge.device import Device
+from firmware_bridge.event import TRIGGERED, Kind
+from firmware_bridge.homeassistant.entities import TRACKERS, text
+from firmware_bridge.homeassistant.records import Attributes
+from firmware_bridge.homeassistant.services import ABSENT, LEVEL_OF, number, percent_of_brightness
+from firmware_bridge.readings import Readings
+
+_FRESH = 10.0  # seconds by which the time of a press may differ from that of its report
+# A sensor's text is kept only if it is one word; anything more may be an address or a message.
+_WORD = re.compile(r"[a-z][a-z_-]{0,31}")
+_GESTURE = re.compile(r"[\w -]{1,64}")
+_STAMPED = ("scene", "button", "input_button")  # their state is the time of their last use
+_VERBATIM = frozenset(
+    {
+        *_STAMPED,
+        "select",
+        "input_select",
+        "number",
+        "input_number",
+        "input_datetime",
+        "date",
+        "time",
+        "datetime",
+    }
+)
+
+
+class Entity:
+    __slots__ = ("about", "attributes", "domain", "id", "kind", "level", "raw", "stamp", "state", "told")
+
+    def __init__(self, entity_id: str, kind: Kind | None) -> None:
+        self.id, self.domain, self.kind = entity_id, entity_id.partition(".")[0], kind
+        self.attributes: Attributes | None = None
+        self.about: Device | None = None
+        self.told: Device | None = None  # the description that was last passed on
+        self.raw: str | None = None  # the last state, as Home Assistant wrote it
+        self.state: str | None = None  # the last state that was passed on
+        self.level: str | None = None
+        self.stamp: object = None  # of the last press or run
+
+    def new_state(
+        self, raw: str, attributes: Attributes | None, time: float, readings: Readings
+    ) -> str | None:
+        """The state to report, or None if there is nothing to say."""
+        if self.domain == "automation":
+            return TRIGGERED if attributes and self._happened(attributes.last_triggered, time) else None
+        if raw == self.raw and self.domain != "sensor":
+            return None
+        repeated, self.raw = raw == self.raw, raw
+        if self.domain == "event":
+            return _gesture(attributes and attributes.event_type) if self._happened(raw, time) else None
+        state = raw if self.domain in _VERBATIM else raw.lower()
+        if state in ABSENT:
+            # A scene or button that was never used is unknown, and yet it works.
+            if (self.state is None and self.kind != "control") or (
+                state == "unknown" and self.domain in _STAMPED
+            ):
+                return None
+        elif self.domain in TRACKERS:
+            state = "home" if state == "home" else "not_home"
+        elif self.domain == "sensor":
+            if self.kind == "button":
+                return None if repeated or state in ("", "none") else _gesture(state)
+            if (value := number(raw)) is not None:
+                if not readings.worth_keeping(self.id, value, time) and self.state not in ABSENT:
+                    return None
+            elif not _WORD.fullmatch(state):
+                return None
+        elif self.domain not in _VERBATIM and not _GESTURE.fullmatch(state):
+            return None
+        if state == self.state or not state:
+            return None
+        self.state = text(state)
+        return self.state
+
+    def level_in(self, attributes: Attributes) -> float | None:
+        match LEVEL_OF[self.domain]:
+            case "temperature":
+                return number(attributes.temperature)
+            case "position":
+                return number(attributes.current_position)
+            case _ if self.state == "off":
+                return None
+            case "speed":
+                return number(attributes.percentage) or None
+            case "volume":
+                return None if (volume := number(attributes.volume_level)) is None else volume * 100
+        return percent_of_brightness(number(attributes.brightness) or 0) or None
+
+    def spell(self, level: float) -> str:
+        return f"{round(level, 2 if LEVEL_OF[self.domain] == 'temperature' else 0):g}"
+
+    def _happened(self, stamp: object, time: float) -> bool:
+        """Whether a time of last use is new and is now. After a restart it is an old one, restored."""
+        if stamp == self.stamp or not isinstance(stamp, str):
+            return False
+        try:
+            moment = datetime.fromisoformat(stamp.upper()).timestamp()
+        except (ValueError, OverflowError):
+            return False
+        self.stamp = stamp
+        return abs(moment - time) < _FRESH
+
+
+def _gesture(value: object) -> str:
+    return value.lower() if isinstance(value, str) and _GESTURE.fullmatch(value) else "pressed"

@@ -1,0 +1,99 @@
+"""Home Assistant's `mqtt_eventstream`: every event of its bus, as JSON on one topic."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import msgspec
+
+from firmware_bridge.errors import MalformedEvent
+from firmware_bridge.event import Event
+from firmware_bridge.homeassistant.calls import read_call
+from firmware_bridge.homeassistant.records import NO_CONTEXT, Context, EventData, decode
+from firmware_bridge.homeassistant.translator import Translator
+from firmware_bridge.times import LATEST
+
+BASES = ("ha/events", "homeassistant/events", "homeassistant/eventstream", "eventstream", "MyServerName")
+MAX_BYTES = 1 << 20
+
+_JITTER = 0.05  # seconds by which a call is dated early, so that it stays ahead of its effects
+_STEP = 0.5  # seconds within which a call is taken as the next step of what has just started
+
+
+class _Message(msgspec.Struct, gc=False):
+    event_type: str
+    event_data: EventData | None = None
+
+
+class _Envelope(msgspec.Struct, gc=False):
+    event_type: str
+
+
+_message, _envelope = msgspec.json.Decoder(_Message), msgspec.json.Decoder(_Envelope)
+
+
+class Eventstream:
+    """Its calls have neither a time nor a context. Both are taken from the states around them."""
+
+    def __init__(self, bases: Sequence[str] = BASES) -> None:
+        self.topics = list(bases)
+        self.skipped: Counter[str] = Counter()
+        self.heard = -math.inf  # when the last state came
+        self._translator = Translator(self.skipped)
+        self._latest = 0.0  # that state's own time
+        self._running: list[tuple[str, Context]] = []  # the innermost last
+        self._stepped = 0.0
+
+    def read(self, topic: str, payload: bytes, retained: bool, now: float) -> Sequence[Event]:
+        if len(payload) > MAX_BYTES:
+            raise MalformedEvent(f"{len(payload)} bytes is over the limit of {MAX_BYTES}")
+        if retained or not payload:  # Home Assistant retains none; a replay would be no news
+            return ()
+        try:
+            message = decode(_message, payload)
+        except MalformedEvent:
+            if decode(_envelope, payload).event_type in ("state_changed", "call_service"):
+                raise
+            return ()  # another event, whose data only happens to share a key
+        data = message.event_data
+        self._translator.arrival = now
+        if data is not None and message.event_type == "state_changed":
+            return self._state(data, now)
+        if data is not None and message.event_type == "call_service":
+            return self._call(data, now)
+        return ()
+
+    def _state(self, data: EventData, now: float) -> list[Event]:
+        if not isinstance(data.entity_id, str):
+            raise MalformedEvent("a state without an entity_id")
+        time = data.new_state.time(now) if data.new_state else self._estimate(now)
+        if not 0 < time < LATEST:
+            time = now
+        if data.new_state:
+            self.heard, self._latest = now, time
+        events = self._translator.change(data, time)
+        if data.entity_id.startswith(("automation.", "script.", "scene.")):
+            self._follow(data, events, now)
+        return events
+
+    def _follow(self, data: EventData, events: list[Event], now: float) -> None:
+        """Keep track of the automations, scripts and scenes that are making calls just now."""
+        if now - self._stepped > _STEP:
+            self._running.clear()
+        state = events[-1].state if events and not events[-1].seed else None
+        if state in (None, "", "off", "unavailable"):
+            if state == "off" or data.entity_id.startswith("automation."):  # it has ended, or waits
+                self._running = [run for run in self._running if run[0] != data.entity_id]
+        elif data.new_state and data.new_state.context:
+            self._running = [*self._running[-15:], (data.entity_id, data.new_state.context)]
+            self._stepped = now
+
+    def _call(self, data: EventData, now: float) -> list[Event]:
+        context = NO_CONTEXT
+        if self._running and now - self._stepped <= _STEP:
+            context, self._stepped = self._running[-1][1], now
+        return self._translator.call(read_call(data), self._estimate(now), context)
+
+    def _estimate(self, now: float) -> float:
+        """The time on Home Assistant's clock."""
+        return self._latest + max(0.0, now - self.heard - _JITTER) if self._latest else now - _JITTER

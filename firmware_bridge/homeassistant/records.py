@@ -1,0 +1,71 @@
+"""The fields of Home Assistant's JSON that edgerec reads. Tokens, codes and coordinates are never decoded."""
+
+from datetime import datetime
+from typing import Any, TypeVar
+
+import msgspec
+
+from firmware_bridge.errors import MalformedEvent
+
+T = TypeVar("T")
+
+
+class Context(msgspec.Struct, frozen=True, gc=False):
+    id: str | None = None
+    parent_id: str | None = None
+    user_id: str | None = None
+
+
+NO_CONTEXT = Context()
+
+
+class Attributes(msgspec.Struct, gc=False):
+    """Integrations put anything in these, so each is checked where it is used."""
+
+    friendly_name: Any = None
+    device_class: Any = None
+    state_class: Any = None
+    unit_of_measurement: Any = None
+    entity_id: Any = None
+    group_entities: Any = None
+    brightness: Any = None
+    current_position: Any = None
+    percentage: Any = None
+    temperature: Any = None
+    volume_level: Any = None
+    event_type: Any = None
+    last_triggered: Any = None
+
+
+class State(msgspec.Struct, gc=False):
+    state: str | int | float | None = None
+    entity_id: str = ""
+    attributes: Attributes | None = None
+    last_updated: datetime | float | None = None
+    context: Context | None = None
+
+    def time(self, default: float) -> float:
+        when = self.last_updated
+        if isinstance(when, datetime):
+            return when.timestamp() if when.tzinfo else default
+        return when or default
+
+
+class EventData(msgspec.Struct, gc=False):
+    """Of `state_changed`, `call_service` and `automation_triggered`."""
+
+    entity_id: Any = None
+    old_state: State | None = None
+    new_state: State | None = None
+    domain: Any = None
+    service: Any = None
+    service_data: Any = None
+    target: Any = None
+
+
+def decode(decoder: msgspec.json.Decoder[T], payload: bytes | str | msgspec.Raw) -> T:
+    try:
+        return decoder.decode(payload)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        # The decoder's own message may quote the payload.
+        raise MalformedEvent("not JSON as Home Assistant writes it") from None

@@ -1,0 +1,137 @@
+"""Home Assistant's services: which one performs an action, and which action a call asks for."""
+
+import math
+from collections.abc import Mapping
+
+from firmware_bridge.event import Level
+
+Data = dict[str, str | float]
+
+_SWITCH = {"on": "turn_on", "off": "turn_off"}
+_ARMED = ("home", "away", "night", "vacation", "custom_bypass")
+# By domain and state. Where a service has several states, the first is the one that it asks for.
+_SERVICES: dict[str, dict[str, str]] = {
+    **dict.fromkeys(("light", "switch", "fan", "input_boolean", "humidifier", "siren", "remote"), _SWITCH),
+    "cover": {
+        "open": "open_cover",
+        "opening": "open_cover",
+        "closed": "close_cover",
+        "closing": "close_cover",
+    },
+    "valve": {
+        "open": "open_valve",
+        "opening": "open_valve",
+        "closed": "close_valve",
+        "closing": "close_valve",
+    },
+    "lock": {
+        "locked": "lock",
+        "locking": "lock",
+        "unlocked": "unlock",
+        "unlocking": "unlock",
+        "open": "open",
+    },
+    "media_player": {**_SWITCH, "playing": "media_play", "paused": "media_pause", "idle": "media_stop"},
+    "vacuum": {
+        "cleaning": "start",
+        "returning": "return_to_base",
+        "docked": "return_to_base",
+        "paused": "pause",
+        "idle": "stop",
+    },
+    "lawn_mower": {"mowing": "start_mowing", "returning": "dock", "docked": "dock", "paused": "pause"},
+    "alarm_control_panel": {"disarmed": "alarm_disarm", **{f"armed_{m}": f"alarm_arm_{m}" for m in _ARMED}},
+    "climate": {"off": "turn_off"},
+    "water_heater": _SWITCH,
+    "scene": {"on": "turn_on"},
+    "script": {"on": "turn_on"},
+}
+# Services that take the state as a value: the service, and the key of that value.
+_SETTERS = {
+    "climate": ("set_hvac_mode", "hvac_mode"),
+    "water_heater": ("set_operation_mode", "operation_mode"),
+    **dict.fromkeys(("select", "input_select"), ("select_option", "option")),
+    **dict.fromkeys(("number", "input_number"), ("set_value", "value")),
+    **{domain: ("set_value", domain) for domain in ("date", "time", "datetime")},
+    "input_datetime": ("set_datetime", "datetime"),
+}
+# Each domain's level, the service and key that set it, and the level at which that key is 1.
+_LEVELS: dict[str, tuple[Level, str, str, int]] = {
+    "light": ("brightness", "turn_on", "brightness_pct", 1),
+    "cover": ("position", "set_cover_position", "position", 1),
+    "valve": ("position", "set_valve_position", "position", 1),
+    "fan": ("speed", "set_percentage", "percentage", 1),
+    "media_player": ("volume", "volume_set", "volume_level", 100),
+    "climate": ("temperature", "set_temperature", "temperature", 1),
+    "water_heater": ("temperature", "set_temperature", "temperature", 1),
+}
+_STATES = {
+    (domain, service): state
+    for domain, services in _SERVICES.items()
+    for state, service in reversed(services.items())
+} | {("climate", "turn_on"): "toggle"}  # the thermostat chooses its mode
+_TOGGLES = ("toggle", "media_play_pause", "select_next", "select_previous", "increment", "decrement")
+
+CONTROLS = frozenset(_SERVICES) | frozenset(_SETTERS)
+LEVEL_OF: dict[str, Level] = {domain: entry[0] for domain, entry in _LEVELS.items()}
+ABSENT = ("unavailable", "unknown")
+
+
+def service_for(entity: str, state: str, level: Level | None = None) -> tuple[str, Data] | None:
+    """The service that performs an action, and its data less the entity. A level's state is a number."""
+    domain, dot, _ = entity.partition(".")
+    if not dot or state in ABSENT:
+        return None
+    value = number(state)
+    if level is not None:
+        if value is None or LEVEL_OF.get(domain) != level:
+            return None
+        _, service, key, units = _LEVELS[domain]
+        amount = value if level == "temperature" else value / units if units > 1 else round(value)
+        return f"{domain}.{service}", {key: amount}
+    if state in _SERVICES.get(domain, ()):
+        return f"{domain}.{_SERVICES[domain][state]}", {}
+    if domain not in _SETTERS:
+        return None
+    service, key = _SETTERS[domain]
+    if key == "value":
+        return None if value is None else (f"{domain}.{service}", {key: value})
+    if domain == "input_datetime" and " " not in state:
+        key = "time" if ":" in state else "date"
+    return f"{domain}.{service}", {key: state}
+
+
+def requested(domain: str, service: str, data: Mapping[str, object]) -> tuple[str | None, float | None]:
+    """The state and the level that a call asks of the entities of its domain."""
+    state = "toggle" if service in _TOGGLES else _STATES.get((domain, service))
+    level = None
+    if domain in _LEVELS and service in (_LEVELS[domain][1], "turn_on"):
+        _, _, key, units = _LEVELS[domain]
+        if (level := number(data.get(key))) is not None:
+            level *= units
+        elif domain == "light" and (level := number(data.get("brightness"))) is not None:
+            level = percent_of_brightness(level)
+        if domain in ("light", "fan") and level is not None:
+            return ("on", level) if level else ("off", None)
+    if state is None and domain in _SETTERS and service.startswith(("set_", "select_")):
+        key = _SETTERS[domain][1]
+        value = (
+            (data.get(key) or data.get("date") or data.get("time")) if key == "datetime" else data.get(key)
+        )
+        state = str(value) if isinstance(value, str | int | float) else None
+    return state, level
+
+
+def percent_of_brightness(brightness: float) -> float:
+    return max(1.0, brightness / 2.55) if brightness > 0 else 0.0
+
+
+def number(value: object) -> float | None:
+    """A finite number, also from its text."""
+    if value is None or isinstance(value, bool):
+        return None
+    try:
+        result = float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return result if math.isfinite(result) else None

@@ -1,0 +1,84 @@
+"""Home Assistant's `mqtt_statestream`: a retained topic for each state and attribute, with no causes."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+from msgspec.structs import replace
+
+from firmware_bridge.errors import MalformedEvent
+from firmware_bridge.event import Event
+from firmware_bridge.homeassistant.eventstream import Eventstream
+from firmware_bridge.homeassistant.records import Attributes, decode
+from firmware_bridge.homeassistant.services import ABSENT
+from firmware_bridge.homeassistant.translator import Translator
+from firmware_bridge.native import MAX_BYTES
+
+BASES = ("homeassistant", "homeassistant/statestream", "statestream", "hass", "ha/state")
+
+_KEYS = frozenset({"state", *Attributes.__struct_fields__})
+_SUPERSEDED = 3600.0  # seconds for which a sign of the eventstream silences this one
+_TRAIL = 1.0  # seconds within which attributes follow their state
+_MOMENTARY = ("event.", "scene.", "button.", "input_button.")
+_value = msgspec.json.Decoder()
+
+
+@dataclass(slots=True)
+class _Topics:
+    payloads: dict[str, bytes] = field(default_factory=dict)
+    attributes: Attributes | None = None
+    state: str | None = None
+    found: float = -math.inf  # when a state came that was no change; nor are the attributes behind it
+
+
+class Statestream:
+    """Where `eventstream` is heard too, that speaks instead: it has the same changes, with their causes."""
+
+    def __init__(self, bases: Sequence[str] = BASES, eventstream: Eventstream | None = None) -> None:
+        self.topics = [f"{base.rstrip('/')}/+/+/+" for base in bases]
+        self.skipped: Counter[str] = Counter()
+        self.eventstream = eventstream
+        self._translator = Translator(self.skipped)
+        self._entities: dict[str, _Topics] = {}
+
+    def read(self, topic: str, payload: bytes, retained: bool, now: float) -> Sequence[Event]:
+        *_, domain, name, key = topic.rsplit("/", 3)
+        if key not in _KEYS:
+            return ()
+        entity = f"{domain}.{name}"
+        known = self._entities.get(entity)
+        if known is None:
+            if not self._translator.entity(entity).kind:
+                return ()
+            known = self._entities[entity] = _Topics()
+        # An event's gesture comes after its time, and may be the same as the last one.
+        if known.payloads.get(key) == payload and key != "event_type":
+            return ()
+        if len(payload) > MAX_BYTES:
+            raise MalformedEvent(f"{len(payload)} bytes is over the limit of {MAX_BYTES}")
+        events = self._take(entity, known, key, payload, retained, now)
+        known.payloads[key] = payload
+        if not retained and self.eventstream and now - self.eventstream.heard < _SUPERSEDED:
+            return ()
+        return events
+
+    def _take(
+        self, entity: str, known: _Topics, key: str, payload: bytes, seed: bool, now: float
+    ) -> list[Event]:
+        is_event = entity.startswith("event.")
+        if key == "state":
+            # A state is repeated whenever an attribute changes, so the first one may be no change.
+            seed = seed or (known.state is None and not entity.startswith(_MOMENTARY))
+            known.found = now if seed or known.state in ABSENT else -math.inf
+            known.state = payload.decode(errors="replace").strip('"') or None
+            if is_event and not seed and "event_type" in known.payloads:
+                return []
+        elif payload:
+            seed = seed or (now - known.found < _TRAIL and not entity.startswith(("automation.", "event.")))
+            known.attributes = replace(known.attributes or Attributes(), **{key: decode(_value, payload)})
+        if known.state is None:
+            return []
+        self._translator.arrival = now
+        return self._translator.state(entity, known.state, known.attributes, now, seed=seed)
