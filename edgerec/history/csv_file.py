@@ -1,58 +1,46 @@
-"""Event CSV."""
+"""Event CSV. It is read a column at a time, and each distinct cell is checked once."""
 
-import csv
 import re
-import sys
-from collections.abc import Iterable, Iterator
-from operator import itemgetter
+from collections.abc import Iterable
+from datetime import tzinfo
+from itertools import repeat
+from typing import Any
 
-from edgerec.history.rows import BadLine, Row
-from firmware_bridge.native import Fields
+from edgerec.history.rows import BadRow
+from edgerec.history.spelling import TimeColumn
+from edgerec.history.table import Table
+from firmware_bridge.errors import MalformedEvent
+from firmware_bridge.event import Event
+from firmware_bridge.native import MAX_TEXT, Fields, to_event
 
-_REQUIRED = ("time", "device", "state")
-_SEPARATORS = ",;\t|"
-_TITLE_LINES = 50
+LAYOUT = ("time", "device", "state")
+
+_COLUMNS = ("device", "state", "kind", "cause", "id", "label", "user")  # as in Event, after its time
 _DECIMAL_COMMA = re.compile(r"\s*-?\d+,\d+\s*")
 
 
-def read_csv(lines: Iterable[str]) -> Iterator[Row]:
-    lines = iter(lines)
-    header_line, separator, header = _find_header(lines)
-    for name in Fields.__struct_fields__:
-        if header.count(name) > 1:
-            raise BadLine(header_line, f"the column {name} appears twice")
-    # A column that the file lacks is read from an empty cell, added to the end of each row.
-    pick = itemgetter(*(header.index(name) if name in header else -1 for name in Fields.__struct_fields__))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    line = header_line + 1
-    try:
-        for cells in reader:
-            if "".join(cells).strip():
-                if "".join(cells[len(header) :]).strip():
-                    raise BadLine(line, f"{len(cells)} cells, but the header has {len(header)}")
-                cells += [""] * max(1, len(header) + 1 - len(cells))
-                device, state, *others = pick(cells)
-                if "," in state and _DECIMAL_COMMA.fullmatch(state):
-                    state = state.replace(",", ".")
-                if state.lower() != "state" or device.lower() != "device":  # joined files repeat the header
-                    yield line, Fields(sys.intern(device), sys.intern(state), *others)
-            line = header_line + reader.line_num + 1
-    except csv.Error as error:
-        raise BadLine(line, error) from None
+def read_csv(table: Table, zone: tzinfo) -> list[Event]:
+    stamps, *columns = table.columns(("time", *_COLUMNS))
+    times, newest_first = TimeColumn(stamps or [], zone).read()
+    events = list(map(Event, times, *map(_values, _COLUMNS, columns)))
+    return events[::-1] if newest_first else events
 
 
-def _find_header(lines: Iterator[str]) -> tuple[int, str, list[str]]:
-    missing = list(_REQUIRED)
-    nearest = 1
-    for number, text in zip(range(1, _TITLE_LINES + 1), lines, strict=False):
-        for separator in _SEPARATORS:
-            cells = next(csv.reader([text[:4096]], delimiter=separator, skipinitialspace=True), [])
-            header = [cell.strip().lower() for cell in cells]
-            lacks = [name for name in _REQUIRED if name not in header]
-            if not lacks:
-                return number, separator, header
-            if len(lacks) < len(missing):
-                missing, nearest = lacks, number
-    raise BadLine(
-        nearest, f"no header with the columns time, device and state (missing: {', '.join(missing)})"
-    )
+def with_decimal_point(cell: str) -> str:
+    return cell.replace(",", ".") if "," in cell and _DECIMAL_COMMA.fullmatch(cell) else cell
+
+
+def _values(name: str, cells: list[str] | None) -> Iterable[Any]:
+    fields = Fields("-", "-")
+    if cells is None:
+        return repeat(getattr(to_event(fields, 0.0), name))
+    if name == "id" and max(map(len, cells), default=0) <= MAX_TEXT:  # these are all distinct
+        return [cell.strip() or None for cell in cells]
+    values = dict.fromkeys(cells)
+    for cell in values:
+        setattr(fields, name, with_decimal_point(cell) if name == "state" else cell)
+        try:
+            values[cell] = getattr(to_event(fields, 0.0), name)
+        except MalformedEvent as error:
+            raise BadRow(cells.index(cell), error) from None
+    return map(values.__getitem__, cells)

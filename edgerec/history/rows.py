@@ -1,14 +1,4 @@
-"""What the file importers share: numbered rows become events."""
-
-from collections.abc import Sequence
-from datetime import tzinfo
-
-from edgerec.history.spelling import BadTime, TimeColumn
-from firmware_bridge.errors import MalformedEvent
-from firmware_bridge.event import Event
-from firmware_bridge.native import Fields, to_event
-
-Row = tuple[int, Fields]  # with its line number
+"""Where in a file something is wrong."""
 
 
 class BadLine(Exception):
@@ -16,16 +6,9 @@ class BadLine(Exception):
         super().__init__(f"line {line}: {cause}")
 
 
-def to_events(rows: Sequence[Row], zone: tzinfo) -> list[Event]:
-    try:
-        times = TimeColumn([fields.time for _, fields in rows], zone).read()
-    except BadTime as error:
-        raise BadLine(rows[error.index][0], error) from None
-    events = []
-    for index, time in times:
-        line, fields = rows[index]
-        try:
-            events.append(to_event(fields, time))
-        except MalformedEvent as error:
-            raise BadLine(line, error) from None
-    return events
+class BadRow(Exception):
+    """Only the file's reader knows the row's line."""
+
+    def __init__(self, index: int, cause: object) -> None:
+        super().__init__(cause)
+        self.index = index

@@ -5,23 +5,18 @@ import warnings
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from functools import cached_property
-from itertools import pairwise
+from operator import gt, lt
 
-from dateutil import parser
-
+from edgerec.history.plain_times import plain_times
+from edgerec.history.rows import BadRow
 from firmware_bridge.errors import MalformedEvent
 from firmware_bridge.times import read_time
 
 _DAY_AND_MONTH = re.compile(r"\s*(\d\d?)([./-])(\d\d?)[./-]\d{2,4}\b")
 _CLOCK = re.compile(r"\d:\d\d")
+_DATE_THEN_CLOCK = re.compile(r"([\d./-]{6,10}),? ([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?")
 _ZONE_BEFORE_OFFSET = re.compile(r"(UTC|GMT) ?(?=[+-]\d)")  # dateutil would flip that offset's sign
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))
-
-
-class BadTime(Exception):
-    def __init__(self, index: int, cause: str) -> None:
-        super().__init__(cause)
-        self.index = index
 
 
 class TimeColumn:
@@ -29,28 +24,30 @@ class TimeColumn:
 
     def __init__(self, values: Sequence[str | float | None], zone: tzinfo) -> None:
         self._values, self._zone = values, zone
+        self._dates: dict[str, datetime | None] = {}
 
-    def read(self) -> list[tuple[int, float]]:
-        """Each row's index and time, in the order in which the rows were recorded."""
-        order = range(len(self._values))
-        times = self._read(order)
-        if times and isinstance(self._values[0], str) and all(36_526 <= time < 73_051 for _, time in times):
-            raise BadTime(
+    def read(self) -> tuple[list[float], bool]:
+        """Each row's time, and whether the file has the newest first."""
+        times, doubtful = plain_times(self._values, self._zone)
+        self._settle(times, doubtful, -1)
+        if times and isinstance(self._values[0], str) and all(36_526 <= time < 73_051 for time in times):
+            raise BadRow(
                 0, "the times look like a spreadsheet's day numbers; format that column as a date and time"
             )
-        steps = [later - earlier for (_, earlier), (_, later) in pairwise(times) if later != earlier]
-        newest_first = sum(step < 0 for step in steps) > 0.9 * len(steps)
-        return self._read(order[::-1]) if newest_first else times
+        back = sum(map(gt, times, times[1:]))
+        newest_first = back > 0 and back > 9 * sum(map(lt, times, times[1:]))
+        if newest_first:
+            self._settle(times, doubtful[::-1], 1)
+        return times, newest_first
 
-    def _read(self, order: range) -> list[tuple[int, float]]:
-        times, time = [], 0.0
-        for index in order:
+    def _settle(self, times: list[float], rows: Sequence[int], before: int) -> None:
+        """Read these rows one by one. The row recorded before each is `before` away."""
+        for index in rows:
+            previous = times[index + before] if 0 <= index + before < len(times) else 0.0
             try:
-                time = self._one(self._values[index], time)
+                times[index] = self._one(self._values[index], previous)
             except MalformedEvent as error:
-                raise BadTime(index, str(error)) from None
-            times.append((index, time))
-        return times
+                raise BadRow(index, error) from None
 
     def _one(self, value: str | float | None, previous: float) -> float:
         if value is None or value == "":
@@ -64,6 +61,18 @@ class TimeColumn:
             return read_time(moment, self._zone, previous)
 
     def _spelled(self, text: str) -> datetime | None:
+        match = _DATE_THEN_CLOCK.fullmatch(text)
+        if match is None:
+            return self._parse(text)
+        # The parser is slow, and a file has few dates.
+        if match[1] not in self._dates:
+            self._dates[match[1]] = self._parse(text)
+        day = self._dates[match[1]]
+        return day and day.replace(hour=int(match[2]), minute=int(match[3]), second=int(match[4] or 0))
+
+    def _parse(self, text: str) -> datetime | None:
+        from dateutil import parser
+
         day_first = False
         if match := _DAY_AND_MONTH.match(text):
             if self._day_first is None and int(match[1]) != int(match[3]):

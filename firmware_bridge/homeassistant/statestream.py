@@ -42,6 +42,7 @@ class Statestream:
         self.eventstream = eventstream
         self._translator = Translator(self.skipped)
         self._entities: dict[str, _Topics] = {}
+        self._publishes_attributes = False
 
     def read(self, topic: str, payload: bytes, retained: bool, now: float) -> Sequence[Event]:
         *_, domain, name, key = topic.rsplit("/", 3)
@@ -73,9 +74,10 @@ class Statestream:
             seed = seed or (known.state is None and not entity.startswith(_MOMENTARY))
             known.found = now if seed or known.state in ABSENT else -math.inf
             known.state = payload.decode(errors="replace").strip('"') or None
-            if is_event and not seed and "event_type" in known.payloads:
+            if is_event and not seed and self._publishes_attributes:
                 return []
         elif payload:
+            self._publishes_attributes = True
             seed = seed or (now - known.found < _TRAIL and not entity.startswith(("automation.", "event.")))
             known.attributes = replace(known.attributes or Attributes(), **{key: decode(_value, payload)})
         if known.state is None:

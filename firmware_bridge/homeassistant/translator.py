@@ -67,11 +67,15 @@ class Translator:
         context: Context = NO_CONTEXT,
         seed: bool = False,
         level: float | None = None,
+        partial: bool = False,
     ) -> list[Event]:
-        """`level` is one that the source lacks here, but has confirmed otherwise."""
+        """`level` is one that the source lacks here, but has confirmed otherwise.
+
+        Attributes that are `partial` do not describe the entity: a garage door would become a plain cover.
+        """
         absent = raw in ABSENT
         # An entity that is offline loses attributes, such as its members, that it has not really lost.
-        entity = self.entity(entity_id, None if raw == "unavailable" else attributes)
+        entity = self.entity(entity_id, None if partial or raw == "unavailable" else attributes)
         if entity.kind is None:
             return []
         was_absent = entity.state in ABSENT
@@ -127,10 +131,15 @@ class Translator:
                     events.append(self._event(entity, spelled, time, context, False, level, True))
         return events
 
+    def count(self, events: list[Event]) -> list[Event]:
+        """Pass on what a file's row gave, and count the row if that is nothing."""
+        if not events:
+            self.skipped["a repeat, or not about people"] += 1
+        return events
+
     def _describe(self, entity: Entity) -> None:
         registration = self._registry.get(entity.id, _UNREGISTERED)
         entity.kind = None if registration.auxiliary else kind_of(entity.id, entity.attributes)
-        # With no attributes nothing is said, lest a garage door known from elsewhere become a plain cover.
         if entity.kind and entity.attributes is not None:
             about = describe(entity.id, entity.attributes, registration)
             kept = entity.about and not about.members and entity.about.members

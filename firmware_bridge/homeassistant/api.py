@@ -1,0 +1,152 @@
+"""One signed-in connection to Home Assistant's WebSocket API."""
+
+import logging
+import socket
+import ssl
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+import msgspec
+from websockets.sync.client import connect
+from websockets.sync.connection import Connection
+
+from firmware_bridge.errors import BridgeError, MalformedEvent
+from firmware_bridge.homeassistant.records import decode
+
+T = TypeVar("T")
+
+MAX_BYTES = 64 << 20
+MAX_BACKLOG = 20_000
+CONNECT_SECONDS = 10.0
+ANSWER_SECONDS = 120.0
+PING_SECONDS = 20.0
+
+# At debug level the library logs every frame, and the first one holds the token.
+_SILENT = logging.Logger(__name__, logging.CRITICAL + 1)
+
+
+class Trouble(BridgeError):
+    """Why the connection is of no use just now."""
+
+
+class TokenRefused(Trouble):
+    pass
+
+
+class Refused(Trouble):
+    """A request that was answered with an error."""
+
+
+class Message(msgspec.Struct, gc=False):
+    type: str
+    id: int | None = None
+    success: bool = False
+    result: msgspec.Raw = msgspec.Raw(b"null")
+    event: msgspec.Raw = msgspec.Raw(b"null")
+
+
+_message = msgspec.json.Decoder(Message)
+
+
+class Address:
+    def __init__(self, url: str, ca_file: Path | None) -> None:
+        try:
+            parts = urlsplit(url if "://" in url else f"http://{url}")
+            secure = {"http": False, "ws": False, "https": True, "wss": True}[parts.scheme]
+            self.host, self.port = parts.hostname or "", parts.port or (443 if secure else 80)
+            if not self.host or "@" in parts.netloc:
+                raise ValueError
+        except (KeyError, ValueError):
+            raise BridgeError(
+                "Home Assistant's address must look like http://homeassistant.local:8123"
+            ) from None
+        # An address copied from the browser ends in a dashboard's path. Add-ons reach the API under /core.
+        path = parts.path.rstrip("/")
+        if not path.endswith("/websocket"):
+            path = "/core/websocket" if path.startswith("/core") else "/api/websocket"
+        self.name = parts.netloc
+        self.uri = f"{'wss' if secure else 'ws'}://{parts.netloc}{path}"
+        try:
+            self.tls = ssl.create_default_context(cafile=ca_file) if secure else None
+        except OSError as error:
+            raise BridgeError(f"{ca_file}: {error.strerror}") from None
+
+
+class Api:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._id = 0
+        self.backlog: deque[Message] = deque()  # events that came while an answer was awaited
+
+    def send(self, kind: str, **fields: object) -> int:
+        self._id += 1
+        self._connection.send(msgspec.json.encode({"id": self._id, "type": kind, **fields}), text=True)
+        return self._id
+
+    def ask(self, kind: str, answer: type[T], **fields: object) -> T:
+        number = self.send(kind, **fields)
+        message = self.wait_for(lambda message: message.id == number and message.type == "result")
+        if not message.success:
+            raise Refused(f"Home Assistant refused {kind}")
+        return decode(msgspec.json.Decoder(answer, strict=False), message.result)
+
+    def subscribe(self, kind: str, **fields: object) -> int:
+        self.ask(kind, object, **fields)
+        return self._id
+
+    def wait_for(self, wanted: Callable[[Message], bool], seconds: float = ANSWER_SECONDS) -> Message:
+        deadline = time.monotonic() + seconds
+        while not wanted(message := self._receive(max(0.0, deadline - time.monotonic()))):
+            if len(self.backlog) >= MAX_BACKLOG:
+                raise Trouble("Home Assistant sends events faster than it answers")
+            self.backlog.append(message)
+        return message
+
+    def next_message(self) -> Message:
+        return self.backlog.popleft() if self.backlog else self._receive(None)
+
+    def sign_in(self, token: str) -> None:
+        try:
+            if self._receive(CONNECT_SECONDS).type != "auth_required":
+                raise MalformedEvent("no greeting")
+        except MalformedEvent:
+            raise Trouble("what answers at that address is not Home Assistant") from None
+        self._connection.send(msgspec.json.encode({"type": "auth", "access_token": token}), text=True)
+        if self._receive(CONNECT_SECONDS).type != "auth_ok":
+            raise TokenRefused("Home Assistant refused the token")
+
+    def _receive(self, seconds: float | None) -> Message:
+        return decode(_message, self._connection.recv(seconds, decode=False))
+
+
+@contextmanager
+def open_api(address: Address, token: str, opened: Callable[[socket.socket], None]) -> Iterator[Api]:
+    """`opened` gets a handle by which another thread can end the connection."""
+    # Given a socket, the library uses no proxy and follows no redirect, so the token goes nowhere else.
+    with (
+        socket.create_connection((address.host, address.port), CONNECT_SECONDS) as sock,
+        sock.dup() as handle,
+    ):
+        opened(handle)
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        with connect(
+            address.uri,
+            sock=sock,
+            ssl=address.tls,
+            proxy=None,
+            compression=None,
+            open_timeout=CONNECT_SECONDS,
+            ping_interval=PING_SECONDS,
+            ping_timeout=PING_SECONDS,
+            close_timeout=1,
+            max_size=MAX_BYTES,
+            logger=_SILENT,
+        ) as connection:
+            api = Api(connection)
+            api.sign_in(token)
+            yield api

@@ -1,0 +1,162 @@
+"""The logbook, which is also the Activity download. It says what caused a row, but gives no context id."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+
+from firmware_bridge.event import TRIGGERED, Event
+from firmware_bridge.homeassistant.calls import Call
+from firmware_bridge.homeassistant.records import NO_CONTEXT, Attributes, Context
+from firmware_bridge.homeassistant.services import requested
+from firmware_bridge.homeassistant.translator import Translator
+
+_TOGETHER = 1.5  # seconds within which the next device answers the same call
+_REUSED = 5.0  # seconds for which Home Assistant gives an entity's further changes the same context
+_BOOT = 30.0  # seconds that a start is taken to last if, after a crash, nothing marks its beginning
+_AFTER_BOOT = 2.0
+_TRIGGER = re.compile(r"state of (\w+\.\w+)")
+_OPPOSITE = {"on": "off", "off": "on", "locked": "unlocked", "unlocked": "locked"}
+
+
+class Entry(msgspec.Struct, gc=False):
+    when: float
+    entity_id: str | None = None
+    state: str | None = None
+    attributes: Attributes | None = None
+    message: str | None = None
+    source: str | None = None
+    context_id: str | None = None
+    context_user_id: str | None = None
+    context_event_type: str | None = None
+    context_domain: str | None = None
+    context_service: str | None = None
+    context_entity_id: str | None = None
+    context_source: str | None = None
+    logged: bool = True  # False for a row of the history that the logbook leaves out
+    found: bool = False  # a state in which the period began
+
+
+@dataclass(slots=True)
+class _Origin:
+    """A call or a run, and the rows that it has caused so far."""
+
+    context: Context
+    time: float
+    states: dict[str, str | None] = field(default_factory=dict)
+    implied: bool = False  # a run that has no row of its own
+
+
+class Logbook:
+    def __init__(self, translator: Translator) -> None:
+        self._translator = translator
+        self._calls: dict[tuple[str | None, ...], _Origin] = {}  # by user, domain and service
+        self._runs: dict[str, _Origin] = {}
+        self._last_run = _Origin(NO_CONTEXT, 0.0)
+        self._contexts: dict[str | None, Context] = {}  # of each entity's last row
+        self._count = 0
+
+    def read(self, entries: Sequence[Entry]) -> Iterator[Event]:
+        """The entries are in time order."""
+        begins, ends = _boots(entries)
+        for entry in entries:
+            entity = entry.entity_id or ""
+            if entry.state is not None:
+                index = bisect_left(ends, entry.when)
+                yield from self._state(
+                    entity, entry.state, entry, index < len(ends) and begins[index] <= entry.when
+                )
+            elif entity.startswith("automation."):
+                yield from self._run(entity, entry)
+
+    def _run(self, entity: str, entry: Entry) -> Iterator[Event]:
+        parent = self._trigger(entry.source) or self._contexts.get(entry.context_entity_id)
+        if (entry.context_domain, entry.context_service) == ("automation", "trigger"):
+            parent = self._new(entry, user=entry.context_user_id)
+            yield from self._translator.call(
+                Call("automation", "", (entity,), TRIGGERED, None), entry.when, parent
+            )
+        context = Context(entry.context_id or self._new(entry).id, parent.id if parent else None)
+        self._runs[entity] = self._last_run = _Origin(context, entry.when)
+        self._contexts[entity] = context
+        yield from self._translator.run(entity, entry.when, context)
+
+    def _state(self, entity: str, state: str, entry: Entry, booting: bool) -> Iterator[Event]:
+        translator, time, cause = self._translator, entry.when, entry.context_entity_id
+        known = translator.entity(entity)
+        if known.kind is None:
+            translator.count([])
+            return
+        seed = entry.found or (booting and not (entry.context_event_type or entry.context_user_id))
+        if entry.logged and not seed and known.state == state and state in _OPPOSITE:
+            # Every row is a change, so the entity came out of a restart in the other state.
+            yield from translator.state(entity, _OPPOSITE[state], None, time, seed=True)
+        if entry.context_event_type == "call_service":
+            origin = self._call(entity, state, entry)
+            context = origin.context
+            if entity not in origin.states and known.domain == entry.context_domain:
+                asked = (
+                    "on"
+                    if known.domain == "script"
+                    else requested(known.domain, entry.context_service or "", {})[0]
+                )
+                yield from translator.call(Call(known.domain, "", (entity,), asked, None), time, context)
+            origin.states[entity], origin.time = state, time
+        elif entry.context_event_type == "automation_triggered" and cause:
+            run = self._runs.get(cause)
+            if run is None or (run.implied and time - run.time > _TOGETHER):
+                yield from self._run(cause, Entry(time, source=entry.context_source))
+                run = self._runs[cause]
+                run.implied = True
+            context = run.context
+        elif cause in self._contexts and cause and cause != entity:
+            context = self._contexts[cause]  # a group follows its member, or a script's step its start
+        elif entry.logged:
+            context = self._new(entry, user=entry.context_user_id)
+        else:
+            # No row names the cause of a set point or a volume; a run just before is the likely one.
+            follows_run = known.kind == "control" and time - self._last_run.time < _TOGETHER
+            context = self._last_run.context if follows_run else NO_CONTEXT
+            seed = seed or known.raw is None
+        if entry.logged and not (known.domain == "script" and state == "off"):
+            self._contexts[entity] = context
+        yield from translator.count(
+            translator.state(entity, state, entry.attributes, time, context, seed, partial=True)
+        )
+
+    def _call(self, entity: str, state: str, entry: Entry) -> _Origin:
+        key = (entry.context_user_id, entry.context_domain, entry.context_service)
+        origin = self._calls.get(key)
+        if origin is not None:
+            passed = entry.when - origin.time
+            if entry.context_domain not in ("scene", "script"):
+                seen = origin.states.get(entity)
+                if passed < _TOGETHER if seen is None else passed < _REUSED and seen != state:
+                    return origin
+            elif not entity.startswith(f"{entry.context_domain}.") or state == "off" or passed < 0.1:
+                return origin  # a script's steps may come at any time after its start
+        origin = self._calls[key] = _Origin(self._new(entry, user=entry.context_user_id), entry.when)
+        return origin
+
+    def _trigger(self, source: str | None) -> Context | None:
+        match = _TRIGGER.search(source or "")
+        return self._contexts.get(match[1]) if match else None
+
+    def _new(self, entry: Entry, user: str | None = None) -> Context:
+        self._count += 1
+        return Context(f"{round(entry.when * 1000):x}-{self._count % 4096:x}", None, user)
+
+
+def _boots(entries: Sequence[Entry]) -> tuple[list[float], list[float]]:
+    """When each restart began, and when it ended."""
+    begins, ends, stopped = [], [], None
+    for entry in entries:
+        if not entry.entity_id and entry.message == "stopped":
+            stopped = entry.when
+        elif not entry.entity_id and entry.message == "started":
+            begins.append(stopped or entry.when - _BOOT)
+            ends.append(entry.when + _AFTER_BOOT)
+            stopped = None
+    return begins, ends
