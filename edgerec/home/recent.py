@@ -1,7 +1,9 @@
 """The home's latest changes, and the search among them for what an action follows."""
 
+import math
 from array import array
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +12,22 @@ from edgerec.home.devices import State
 from edgerec.home.precision import PROMPT
 
 KEPT = 16_384
-_DEPTH = np.arange(1, 49)
 _HORIZON = 7300.0  # seconds: the longest delay after another device's change
 _STRIDE = 16_384.0  # keeps the triggers apart when token and delay are sorted as one number
+_STEPS = np.arange(1, 1025)
 
 Times = NDArray[np.float64]
+
+
+@dataclass(slots=True)
+class Lead:
+    """A possible trigger, or None for the clock, and how long after it the action came each time."""
+
+    trigger: State | None
+    centre: float
+    delays: Times
+    moments: Times  # of the action
+    needed: float  # evidence: more where there was more to choose from
 
 
 class Recent:
@@ -22,9 +35,12 @@ class Recent:
         self.times = array("d")
         self.tokens = array("d")
         self.states: list[State] = []
+        self.dropped = 0
 
     def trim(self) -> None:
-        del self.times[: KEPT // 4], self.tokens[: KEPT // 4], self.states[: KEPT // 4]
+        count = KEPT // 4
+        del self.times[:count], self.tokens[:count], self.states[:count]
+        self.dropped += count
 
     def grain(self) -> float:
         """The step of the log's times: a second, a minute, or 0 if they are finer."""
@@ -33,38 +49,54 @@ class Recent:
             return 0.0
         return next(step for step in (60.0, 30.0, 10.0, 5.0, 1.0) if not any(t % step for t in latest))
 
-    def before(self, moments: Times, grain: float) -> Iterator[tuple[State, float, Times, Times]]:
-        """Likely triggers of an action at `moments`, each with a usual delay, all delays and their ends."""
-        times, tokens = np.frombuffer(self.times), np.frombuffer(self.tokens)
-        places = (times.searchsorted(moments, "right")[:, None] - _DEPTH).ravel()
-        ends = moments.repeat(len(_DEPTH))
-        delays = ends - times.take(places, mode="clip")
-        usable = ((places >= 0) & (delays < _HORIZON)).nonzero()[0]
-        places, delays, ends = places[usable], delays[usable], ends[usable]
-        owners = tokens[places]
-        picks = dict(self._likely(owners, delays, grain))
-        for token, centre in picks.items():
-            own = (owners == token).nonzero()[0]
-            yield self.states[places[own[0]]], centre, delays[own], ends[own]
-
-    def _likely(self, owners: Times, delays: Times, grain: float) -> Iterator[tuple[float, float]]:
+    def leads(self, moments: Times, positions: Times, depth: int, grain: float) -> Iterator[Lead]:
+        """What stands out among the `depth` changes before each of an action's, which are at `positions`."""
+        places = (positions.astype(np.intp) - self.dropped)[:, None] - _STEPS[:depth]
+        delays = moments[:, None] - np.frombuffer(self.times).take(places, mode="clip")
+        usable = (places >= 0) & (delays < _HORIZON)
+        rows, places, delays = usable.nonzero()[0], places[usable], delays[usable]
+        owners = np.frombuffer(self.tokens)[places]
         keys = owners * _STRIDE + delays
         keys.sort()
-        for centre in clusters(keys, keys % _STRIDE + 1, grain):
-            yield divmod(centre, _STRIDE)
-        prompt: dict[float, list[float]] = {}
-        for key in keys[keys % _STRIDE <= PROMPT + 2].tolist():
-            prompt.setdefault(key // _STRIDE, []).append(key % _STRIDE)
-        for token in sorted(prompt, key=lambda token: -len(prompt[token]))[:3]:
-            if len(prompt[token]) > 1:
-                yield token, prompt[token][len(prompt[token]) // 2]
+        ordered = keys % _STRIDE
+        picks = {divmod(key, _STRIDE) for key in clusters(keys, ordered + 1, grain)}
+        picks = {pick for pick in picks if pick[1] > 1} | set(_prompt(keys[ordered <= PROMPT + 3]))
+        needed = 6 + math.log(len(keys) + 1)
+        for token, centre in sorted(picks):
+            own = (owners == token).nonzero()[0]
+            trigger = self.states[places[own[0]]]
+            # People often work two switches in one movement, and seldom answer a sensor that quickly.
+            quick = 7 if trigger.device.kind == "control" and not trigger.device.momentary else 3.5
+            yield Lead(
+                trigger, centre, delays[own], moments[rows[own]], quick if centre <= PROMPT else needed
+            )
+
+    def count_after(self, state: State, positions: Times, seconds: float) -> int:
+        """How often `state` came within `seconds` after the changes at `positions`."""
+        count = 0
+        for position in positions.tolist():
+            place = int(position) - self.dropped
+            if place >= 0 and state in (following := self.states[place : place + 8]):
+                count += self.times[place + following.index(state)] - self.times[place] <= seconds
+        return count
+
+
+def _prompt(keys: Times) -> Iterator[tuple[float, float]]:
+    """The triggers that most often came just before, each with its median delay."""
+    delays: dict[float, list[float]] = {}
+    for key in keys.tolist():
+        delays.setdefault(key // _STRIDE, []).append(key % _STRIDE)
+    for token in sorted(delays, key=lambda token: -len(delays[token]))[:3]:
+        if len(delays[token]) > 2:
+            yield token, delays[token][len(delays[token]) // 2]
 
 
 def clusters(values: Times, scales: Times | None, grain: float) -> Iterator[float]:
-    """The middles of the closest two, three and six of some sorted values."""
-    for size in (2, 3, 6):
+    """The middles of the closest six, three and two of some sorted values, if close enough to be weighed."""
+    for size, share in ((6, 0.03), (3, 0.005), (2, 0.0)):
         if len(values) >= size:
             spans = values[size - 1 :] - values[: 1 - size]
             first = (spans if scales is None else (spans + (grain + 0.01)) / scales[: 1 - size]).argmin()
-            if spans[first] < 60:
+            span = spans[first]
+            if span <= 1 + grain or span <= share * (4000 if scales is None else scales[first]):
                 yield float(values[first + size // 2])
