@@ -19,3 +19,7 @@ class JournalError(EdgerecError):
 
 class ModelError(EdgerecError):
     """A checkpoint or model file that cannot be used."""
+
+
+class DamagedJournal(JournalError):
+    """A journal whose file is corrupt."""

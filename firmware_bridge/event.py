@@ -36,3 +36,4 @@ class Event(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     route: str | None = None  # the ecosystem that it came through; None for edgerec's own dialect
     about: Device | None = None  # replaces what was known of the device; `state` is then empty
     feedback: Feedback | None = None  # a resident's answer to the suggestion of this device and state
+    receipt: int | None = None  # tells the MQTT delivery that brought it, should the broker repeat that

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
+from msgspec.structs import replace
 
 from edgerec.cli import main
 from edgerec.history.history import History
@@ -84,4 +85,4 @@ def daily(days, evening_light, first_day=0, seed=0):
             at(night, "light.bath", "on"),
             at(night + 400, "light.bath", "off"),
         ]
-    return events
+    return [replace(event, cause="person") for event in events]  # they are as punctual as automations

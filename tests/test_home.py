@@ -93,7 +93,7 @@ def test_habits_are_counted_against_what_a_person_could_have_seen():
         events += [at(start, "sensor.early", "on"), at(start + 1, "sensor.early", "off")]
         events += [
             at(start + 9, "sensor.late", "on"),
-            at(start + 10, "a", "on"),
+            at(start + 10, "a", "on", cause="person"),
             at(start + 11, "sensor.late", "off"),
         ]
         events += [at(start + 500, "a", "off"), at(start + 600, "b", "on"), at(start + 700, "b", "off")]
@@ -158,14 +158,14 @@ def test_tables_stay_bounded_and_keep_what_matters(monkeypatch):
     monkeypatch.setattr(actions, "MAX_ACTIONS", 80)
     rng, home = random.Random(0), Home(UTC)
     for i in range(1500):
-        home.step(at(i * 100, "meter", f"{rng.random():.6f}"))
+        home.step(at(i * 100, "meter", f"x{rng.random():.6f}"))
         home.step(at(i * 100 + 20, f"light.{rng.randrange(300)}", "on" if rng.random() < 0.5 else "off"))
-        home.step(at(i * 100 + 40, "light.steady", "on"))
-        home.step(at(i * 100 + 60, "light.steady", "off"))
+        home.step(at(i * 100 + 40, "light.steady", "on", cause="person"))
+        home.step(at(i * 100 + 60, "light.steady", "off", cause="person"))
     assert home.habits.table.outcomes.size <= 80_000
     assert len(home.actions.states) == 80
     assert len(home.causes.devices.by_key["meter"].states) == devices.MAX_STATES
-    home.step(at(150_000, "light.steady", "on"))
+    home.step(at(150_000, "light.steady", "on", cause="person"))
     assert reasons(home, MONDAY + 150_000, [("light.steady", "off")])[0].startswith("12 of 12 times")
 
 

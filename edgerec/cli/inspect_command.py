@@ -27,7 +27,8 @@ def command(history: Path, timezone: str | None, all_changes: bool, as_json: boo
     events, ignored = len(loaded.events), dict(loaded.skipped + timeline.causes.ignored)
     if as_json:
         actions = [
-            {"time": clock.iso(c.time), "device": c.state.device.key, "state": c.state.name, "cause": c.role}
+            {"time": clock.iso(c.time), "device": c.state.device.key, "state": c.state.name}
+            | ({"cause": "person", "accepted": True} if c.role == "accepted" else {"cause": c.role})
             for c in timeline.controls
         ]
         options.print_json({"events": events, "actions": actions, "ignored": ignored})

@@ -13,6 +13,10 @@ from edgerec.home.clock import DAY
 from edgerec.home.contexts import GAP_EDGES
 from edgerec.home.devices import Action
 from edgerec.home.home import Home
+from edgerec.home.safety import Permissions
+from edgerec.home.shortlist import shortlist
+
+_DEFAULTS = Permissions()
 
 Contexts = Callable[[Home, float], tuple[Hashable, ...]]  # from the most general to the most specific
 
@@ -47,9 +51,11 @@ class Counting:
         for key in self._contexts(home, now):
             hits, chances = self._counts[key].take(columns, 1)
             rates = (hits + rates) / ((chances if self._per_chance else hits.sum()) + 1)
-        best = (-rates).argsort(kind="stable")[:top_k]
-        actions = [home.actions.states[column].action for column in columns[best]]
-        return actions, (rates[best] / rates.sum()).tolist()
+        total, states = rates.sum(), home.actions.states
+        ranked = (
+            (states[columns[i]].action, float(rates[i] / total)) for i in (-rates).argsort(kind="stable")
+        )
+        return shortlist(home, now, ranked, top_k, _DEFAULTS)
 
     def _catch_up(self, home: Home, now: float) -> None:
         target, self._open = self._open, None

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from edgerec.errors import TooLittleHistory
 from edgerec.history.history import History
 from edgerec.home.activity import SOON
-from edgerec.home.causes import LEAD, Causes, Change
-from edgerec.home.clock import whole_minute
-from edgerec.home.devices import Action
+from edgerec.home.causes import Causes
+from edgerec.home.change import ACTIONS, LEAD, Change
+from edgerec.home.clock import LocalClock, whole_minute
+from edgerec.home.devices import Action, Device
 from edgerec.home.home import Home, list_time
 from edgerec.home.presence import STILL
 
@@ -35,11 +36,12 @@ class Timeline:
 
     def __init__(self, history: History, *, all_changes: bool = False) -> None:
         self.history, self.all_changes = history, all_changes
-        self.causes = Causes(all_changes=all_changes)
+        self.causes = Causes(LocalClock(history.zone), all_changes=all_changes)
         self.controls: list[Change] = []  # people's and automations' actions
         self.people: list[Change] = []
         self.targets: list[Target] = []
         self._change_times: list[float] = []
+        self._latest: dict[Device, tuple[Change, Target | None]] = {}  # what a drag or a travel may amend
         for event in history.events:
             if change := self.causes.judge(event):
                 self._note(change)
@@ -96,15 +98,18 @@ class Timeline:
 
     def _note(self, change: Change) -> None:
         if change.amends:
-            self.people[-1].state = change.state
-            if change.amends_target:
-                self.targets[-1].action = change.state.action
-        elif change.role in ("person", "automation"):
-            if change.target:
-                self.targets.append(self._target(change))
+            action, target = self._latest[change.state.device] = self._latest[change.amends.device]
+            action.state = change.state
+            if target:
+                target.action = change.state.action
+        elif change.role in ACTIONS:
+            target = self._target(change) if change.target else None
+            if target:
+                self.targets.append(target)
             # A copy, since a slider drag alters it, and `Causes` still holds the original.
             copy = Change(change.time, change.state, change.previous, change.role, change.target)
             self.controls.append(copy)
+            self._latest[change.state.device] = (copy, target)
             if change.role == "person":
                 self.people.append(copy)
         self._change_times.append(change.time)

@@ -1,162 +1,150 @@
 """The journal: every event that a hub has taken in, in SQLite. All else is derived from it."""
 
+import math
 import os
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 from zoneinfo import ZoneInfo
 
 import msgspec
-from msgspec.structs import astuple
 
-from edgerec.errors import JournalError
+from edgerec.errors import DamagedJournal, JournalError
+from edgerec.history.journal_file import FILE, connect, failure, named_errors
+from edgerec.history.journal_merge import Merger
+from edgerec.history.journal_rows import COLUMNS, insert, to_events
 from edgerec.history.zones import find_zone
-from firmware_bridge.device import Device
 from firmware_bridge.event import Event
 
-FILE = "journal.sqlite"
-FORMAT = 2
+__all__ = ["FILE", "Journal"]
 
-_COLUMNS = ", ".join(Event.__struct_fields__)
-_INSERT = (
-    f"INSERT OR IGNORE INTO events ({_COLUMNS}) VALUES ({', '.join('?' * len(Event.__struct_fields__))})"
-)
 _COUNT = "INSERT INTO skipped VALUES (?, ?) ON CONFLICT (reason) DO UPDATE SET count = count + excluded.count"
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS events (
-    seq INTEGER PRIMARY KEY, time REAL NOT NULL, device TEXT NOT NULL, state TEXT NOT NULL, kind TEXT,
-    cause TEXT NOT NULL, id TEXT, label TEXT, user TEXT, seed INTEGER NOT NULL, arrival REAL,
-    property TEXT, command INTEGER NOT NULL, context_id TEXT, parent_id TEXT
-);
-CREATE UNIQUE INDEX IF NOT EXISTS events_by_id ON events (id) WHERE id IS NOT NULL;
-CREATE TABLE IF NOT EXISTS skipped (reason TEXT PRIMARY KEY, count INTEGER NOT NULL);
-CREATE TABLE IF NOT EXISTS settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-INSERT OR IGNORE INTO settings VALUES ('id', lower(hex(randomblob(6)))), ('revision', '');
-ALTER TABLE events ADD COLUMN route TEXT;
-ALTER TABLE events ADD COLUMN about BLOB;
-ALTER TABLE events ADD COLUMN feedback TEXT;
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
-sqlite3.register_adapter(Device, msgspec.json.encode)
+_RECEIPTS = 5000  # how far back a redelivery is looked for
 
 
 class Journal:
-    def __init__(self, folder: Path, *, create: bool = False) -> None:
-        self.path = folder / FILE
+    def __init__(self, place: Path, *, create: bool = False) -> None:
+        """`place` is a state folder, or the copy that `history export` made."""
+        self.path = place if place.is_file() and not create else place / FILE
         if create:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            place.mkdir(mode=0o700, parents=True, exist_ok=True)
             # It tells when people are at home, so only its owner may read it.
             if not self.path.exists():
                 self.path.touch(mode=0o600)
         elif not self.path.is_file():
-            raise JournalError(f"{folder} is not a state folder: it holds no {FILE}")
-        with self._errors():
-            self._db = sqlite3.connect(self.path, timeout=30)
-            version = self._db.execute("PRAGMA user_version").fetchone()[0]
-            if version > FORMAT:
-                raise JournalError(f"{self.path} was written by a newer edgerec; upgrade edgerec")
-            # With less than FULL, a power cut loses events that the broker was told are safe.
-            self._db.execute("PRAGMA synchronous = FULL")
-            self._db.execute("PRAGMA cache_size = -256")  # KiB; the system caches the file anyway
-            if version < FORMAT:
-                self._db.execute("PRAGMA journal_mode = WAL")
-                self._db.executescript(_SCHEMA)
+            raise JournalError(f"{place} is not a state folder: it holds no {FILE}")
+        self._db = connect(self.path)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._db.close()
 
     @property
     def id(self) -> str:
-        return self._setting("id") or ""
+        return self.setting("id") or ""
 
     @property
     def revision(self) -> str:
         """Changes whenever the past is altered, so that what was derived from it must be rebuilt."""
-        return self._setting("revision") or ""
+        return self.setting("revision") or ""
 
     def zone(self, name: str | None) -> ZoneInfo:
         """The zone of that name, else the journal's, else the system's."""
-        return find_zone(name or self._setting("timezone"))
+        return find_zone(name or self.setting("timezone"))
 
     def set_zone(self, zone: ZoneInfo, *, replace: bool) -> None:
-        stored = self._setting("timezone")
+        stored = self.setting("timezone")
         if stored is None or (replace and stored != zone.key):
-            with self._errors(), self._db:
+            with self.revising():
                 self._set("timezone", zone.key)
-                self._revise()
 
-    def append(self, events: Iterable[Event], skipped: Mapping[str, int]) -> list[Event]:
-        """Store events and counts of skipped messages durably. Returns the events whose id is new."""
-        with self._errors(), self._db:
-            fresh, duplicates = [], 0
-            for event in events:
-                if self._db.execute(_INSERT, astuple(event)).rowcount:
-                    fresh.append(event)
-                else:
-                    duplicates += 1
-            for reason, count in (*skipped.items(), ("duplicate", duplicates)):
-                if count:
-                    self._db.execute(_COUNT, (reason, count))
-        return fresh
+    def holds(self, event_id: str) -> bool:
+        try:  # on the path of every event, where a context manager's cost would show
+            return self._db.execute("SELECT 1 FROM events WHERE id = ?", (event_id,)).fetchone() is not None
+        except sqlite3.Error as error:
+            raise failure(self.path, error) from None
 
-    def merge(self, events: Sequence[Event]) -> int:
-        """Add a history in time order, less what is here already. Returns how many events were new."""
-        if not events:
-            return 0
-        with self._errors(), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            span = (events[0].time - 1, events[-1].time + 1)
-            rows = self._db.execute("SELECT time, device, state FROM events WHERE time BETWEEN ? AND ?", span)
-            held = Counter((round(time, 3), device, state) for time, device, state in rows)
-            new = []
-            for event in events:
-                key = (round(event.time, 3), event.device, event.state)
-                if held[key]:
-                    held[key] -= 1
-                else:
-                    new.append(event)
-            added = max(self._db.executemany(_INSERT, map(astuple, new)).rowcount, 0)
-            if added:
-                self._revise()
+    def last_receipts(self) -> set[int]:
+        query = "SELECT receipt FROM events WHERE seq > ? AND receipt IS NOT NULL"
+        return {receipt for (receipt,) in self.query(query, self.last_seq() - _RECEIPTS)}
+
+    def append(self, events: Sequence[Event], skipped: Mapping[str, int]) -> None:
+        """Store events and counts of skipped messages durably."""
+        with named_errors(self.path), self._db:
+            insert(self._db, events)
+            if skipped:
+                self._db.executemany(_COUNT, skipped.items())
+
+    def merge(self, events: Iterable[Event], skipped: Mapping[str, int] | None = None) -> int:
+        """Add a history, less what is here already. Returns how many events were new.
+
+        It is written in parts, so that a daemon never waits long. `skipped` is read after the last event.
+        """
+        added = 0
+        with named_errors(self.path), Merger(self._db) as merger:
+            for part in merger.new_parts(events):
+                with self._db:
+                    if count := insert(self._db, part):
+                        added += count
+                        self._revise()
+        if added and skipped:
+            self.append((), skipped)
         return added
 
     def last_seq(self) -> int:
-        with self._errors():
-            return int(self._db.execute("SELECT coalesce(max(seq), 0) FROM events").fetchone()[0])
+        return int(self.query("SELECT coalesce(max(seq), 0) FROM events")[0][0])
 
-    def events(self, after_seq: int = 0) -> Iterator[Event]:
+    def events(self, *, until_seq: float = math.inf) -> Iterator[Event]:
         """In time order."""
-        with self._errors():
-            query = f"SELECT {_COLUMNS} FROM events WHERE seq > ? ORDER BY time, seq"
-            for row in self._db.execute(query, (after_seq,)):
-                yield Event(*row[:-2], row[-2] and msgspec.json.decode(row[-2], type=Device), row[-1])
+        return self._events("seq <= ? ORDER BY time, seq", until_seq)
+
+    def events_after(self, seq: int, until_seq: int) -> Iterator[Event]:
+        """In the order in which they came."""
+        return self._events("seq > ? AND seq <= ? ORDER BY seq", seq, until_seq)
 
     def skipped(self) -> Counter[str]:
-        with self._errors():
-            return Counter(dict(self._db.execute("SELECT reason, count FROM skipped")))
+        return Counter(dict(self.query("SELECT reason, count FROM skipped")))
 
-    def _setting(self, key: str) -> str | None:
-        with self._errors():
-            row = self._db.execute("SELECT value FROM settings WHERE key = ?", (key,)).fetchone()
-        return None if row is None else str(row[0])
+    def setting(self, key: str) -> str | None:
+        rows = self.query("SELECT value FROM settings WHERE key = ?", key)
+        return str(rows[0][0]) if rows else None
+
+    def store(self, key: str, value: str) -> None:
+        with named_errors(self.path), self._db:
+            self._set(key, value)
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        with named_errors(self.path):
+            return self._db.execute(sql, values).fetchall()
+
+    @contextmanager
+    def revising(self) -> Iterator[sqlite3.Connection]:
+        """A transaction that alters the past."""
+        with named_errors(self.path), self._db:
+            changes = self._db.total_changes
+            yield self._db
+            if self._db.total_changes != changes:
+                self._revise()
+
+    def _events(self, condition: str, *values: object) -> Iterator[Event]:
+        with named_errors(self.path):
+            cursor = self._db.execute(f"SELECT {COLUMNS} FROM events WHERE {condition}", values)
+            while rows := cursor.fetchmany(200):
+                try:
+                    yield from to_events(rows)
+                except (msgspec.DecodeError, TypeError):
+                    raise DamagedJournal(f"{self.path} is damaged: it holds a row that is no event") from None
 
     def _set(self, key: str, value: str) -> None:
         self._db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, value))
 
     def _revise(self) -> None:
         self._set("revision", os.urandom(6).hex())
-
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            raise JournalError(f"{self.path}: {error}") from None

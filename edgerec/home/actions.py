@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from edgerec.home.causes import Change
+from edgerec.home.change import Change
 from edgerec.home.devices import Device, State
 
 MAX_ACTIONS = 1024  # the one unused for longest makes room
@@ -59,9 +59,13 @@ class Actions:
         self.uses[column] += 1
         self.traits[_USES, column] = math.log(min(self.uses[column], 1000))
 
-    def retract(self, state: State) -> None:
-        """Take back a value that a slider only passed through."""
-        self.uses[self.columns[state]] -= 1
+    def retract(self, state: State) -> int | None:
+        """Take back a value that a slider only passed through. Returns its column."""
+        column = self.columns.get(state)
+        if column is not None:
+            self.uses[column] -= 1
+            self.possible[column] &= self._alive(column)
+        return column
 
     def apply(self, change: Change, events: int) -> None:
         """Follow a control's change. `events` is the number of events so far."""

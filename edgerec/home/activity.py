@@ -62,6 +62,7 @@ class Activity:
         self._clock, self._window, self._trail = clock, window, trail
         self._sampled, self._after_events = _Rates(2000), _Rates(1000)
         self._next = 0.0
+        self.paused = False
 
     def note_event(self) -> None:
         self._after_events.open.append((self._trail.event_time, self._event_keys()))
@@ -70,7 +71,7 @@ class Activity:
         """Call this before each change, so that no outcome is judged by a later action."""
         sampled = self._sampled
         while (tick := self._next) <= now:
-            if self._window.time and tick - self._trail.time < _SILENCE:
+            if self._window.time and tick - self._trail.time < _SILENCE and not self.paused:
                 sampled.open.append((tick, self._keys(tick)))
                 self._next = tick + _TICK
             else:

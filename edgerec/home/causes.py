@@ -1,112 +1,177 @@
 """Decides what an event is: a person's action, an automation's, context, or noise."""
 
 import math
-import re
 from collections import Counter
-from dataclasses import dataclass
-from typing import Literal
+from datetime import UTC
 
-from edgerec.home.bands import Bands, as_number
+from edgerec.home.change import LEAD, Change
+from edgerec.home.clock import LocalClock
+from edgerec.home.controls import Controls
 from edgerec.home.devices import Device, Devices, State
-from firmware_bridge.event import Event
+from edgerec.home.regularity import Regularity
+from edgerec.home.states import control_state, momentary_state, sensor_state
+from edgerec.home.twins import Twins
+from edgerec.home.wishes import Wishes
+from firmware_bridge.event import HOME_ASSISTANT, TRIGGERED, Event
 
-LEAD = 2.0  # seconds that a person needs to see a list
-SETTLE = 2.0  # seconds within which a further step of a slider belongs to the same action
-
-# "status": the device was found in this state, or became (un)available. Nobody did anything.
-Role = Literal["person", "automation", "context", "status"]
+__all__ = ["LEAD", "Causes", "Change"]
 
 _ABSENT = ("unavailable", "unknown")
-_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
-
-
-@dataclass(slots=True)
-class Change:
-    time: float
-    state: State
-    previous: State | None
-    role: Role
-    target: bool = False  # a person's action that a list could have offered
-    amends: bool = False  # replaces the person's action before it: a slider was dragged on
-    amends_target: bool = False
 
 
 class Causes:
-    def __init__(self, *, all_changes: bool = False) -> None:
+    def __init__(self, clock: LocalClock | None = None, *, all_changes: bool = False) -> None:
         self.all_changes = all_changes
         self.devices = Devices()
+        self.wishes = Wishes()
         self.ignored: Counter[str] = Counter()
         self.time = 0.0
-        self._last_control: Change | None = None
+        self._clock = clock or LocalClock(UTC)
+        self.regularity = Regularity(self._clock)
+        self._controls = Controls(self.devices, self.wishes, self.regularity, self._clock)
+        self._twins = Twins(self.devices)
 
     def judge(self, event: Event) -> Change | None:
         """Take the event in. None means that it changed nothing; `ignored` counts why."""
-        self.time = max(self.time, event.time)
-        outcome = self._judge(event)
+        if event.time > self.time:
+            self.time = event.time
+        outcome = self._feedback(event) if event.feedback else self._judge(event)
         if isinstance(outcome, str):
             self.ignored[outcome] += 1
             return None
         return outcome
 
-    def _judge(self, event: Event) -> Change | str:
-        device = self.devices.by_key.get(event.device) or self.devices.add(event.device)
+    def _judge(self, event: Event) -> Change | str | None:
+        if event.about is not None:
+            return self._describe(event)
+        device = self.devices.by_key.get(event.device) or self.devices.add(event.device, self.time)
         if device is None:
             return "too many devices"
-        if event.seed and device.state is not None:
-            return "retained"
+        device.kind = event.kind or device.kind
+        if event.route is not None or device.own:
+            device.route = event.route
+            if reason := self._take_evidence(device, event):
+                return reason
+        elif event.seed and device.state is not None:
+            return "retained"  # nothing keeps a retained event of this dialect up to date
         # A last report from after this one's arrival only shows that some clock was wrong.
-        if event.time < device.reported <= (event.arrival or math.inf):
+        if event.time < device.reported <= (event.arrival or math.inf) and not event.seed:
             return "older than the device's last report"
         # A retained message may be of any age, so it must not make real reports look late.
         if not event.seed:
             device.reported = event.time
-        device.kind = event.kind or device.kind
         device.label = event.label or device.label
+        return self._report(device, event)
 
-        previous, was_available = device.state, device.available
-        device.available = event.state not in _ABSENT
-        state = self._state(device, event) if device.available else None
+    def _take_evidence(self, device: Device, event: Event) -> str | None:
+        """If the event tells only who is at work, the reason why it changes nothing."""
+        attribution = self._controls.attribution
+        if event.state == TRIGGERED and device.key.startswith("automation."):
+            attribution.note_run(event, self.time, own=device.own)
+            return "an automation's run"
+        if device.own:
+            if "accept" in device.key and not (event.command or event.seed):
+                attribution.note_press(event, self.time, accept=True)
+            return "edgerec's own"
+        # A device that recalls a scene does not report it.
+        if event.command and not (device.momentary and event.route != HOME_ASSISTANT):
+            if device.twin is None:
+                attribution.note_call(device, event, self.time)
+                self._controls.gestures.note_call(device, self.time)
+            return "a command"
+        return None
+
+    def _report(self, device: Device, event: Event) -> Change | str:
+        time, was_available = self.time, device.available
+        available = device.available = event.state not in _ABSENT
         repeats = device.momentary or device.kind == "button"
-        if state is None or (state is previous and not repeats):
-            if previous is not None and device.available != was_available:
-                return Change(self.time, previous, previous, "status")
-            return "unchanged" if device.available else "unavailable"
+        passing = None
+        found: State | str
+        if not available:
+            found = "unavailable"
+        elif device.kind == "sensor":
+            found = sensor_state(self.devices, device, event.state, time)
+        elif repeats:
+            found = momentary_state(self.devices, device, event, literal=self.all_changes)
+        else:
+            passing = self._controls.gestures.passing(device, event, time)
+            found = control_state(self.devices, device, event, time, passing, literal=self.all_changes)
+        previous = device.state
+        if not isinstance(found, str):
+            previous = device.enter(found)
+        if isinstance(found, str) or (found is previous and not repeats):
+            if device.state is not None and available != was_available:
+                self._controls.attribution.note_seed(event, time)
+                return Change(time, device.state, device.state, "status")
+            return found if isinstance(found, str) else "unchanged"
 
-        device.state, state.entered = state, self.time
-        if event.seed:
-            return Change(self.time, state, previous, "status")
-        if device.kind != "control":
-            return Change(self.time, state, previous, "context")
-        # A device that comes back in another state changed at some time that nobody saw.
-        if not (was_available or self.all_changes or device.momentary or event.cause != "unknown"):
-            return Change(self.time, state, previous, "status")
-        return self._control_change(state, previous, event)
+        found.entered = time
+        change = Change(time, found, previous, "context")
+        if event.route is None or self.all_changes:
+            return self._decide(change, event, passing, was_available)
+        return self._decide_once(change, event, passing, was_available)
 
-    def _state(self, device: Device, event: Event) -> State | None:
-        name = event.state
-        if device.kind == "sensor":
-            value = as_number(name)
-            if value is not None:
-                device.bands = device.bands or Bands()
-                band = device.bands.read(value, self.time)
-                return self.devices.state(device, band or name, band=band is not None or value not in (0, 1))
-        elif device.momentary or device.kind == "button":
-            # Home Assistant gives a scene or button the time of its last use as its state.
-            if _TIMESTAMP.match(name):
-                name = "on" if device.momentary else "pressed"
-            elif device.momentary and name == "off" and not self.all_changes:
-                return None
-        return self.devices.state(device, name)
-
-    def _control_change(self, state: State, previous: State | None, event: Event) -> Change:
-        last = self._last_control
-        since = math.inf if last is None else self.time - last.time
-        change = self._last_control = Change(self.time, state, previous, "person", target=since >= LEAD)
-        if self.all_changes:
+    def _decide_once(
+        self, change: Change, event: Event, passing: State | None, was_available: bool
+    ) -> Change | str:
+        """The same, for a device that another route may report too."""
+        device, twins = change.state.device, self._twins
+        if device.twin and (event.seed or event.property or twins.is_muted(device, device.twin, change.time)):
+            return "seen by another route"
+        other = None if event.seed and not passing else twins.match(change)
+        if other is not None and (other.role != "effect" or change.role == "status"):
+            change.role = "status"
             return change
-        if event.cause == "automation":
-            change.role, change.target = "automation", False
-        elif since < SETTLE and last is not None and last.role == "person" and last.state is previous:
-            change.amends = as_number(state.name) is not None and as_number(last.state.name) is not None
-            change.amends_target = change.amends and (last.target or last.amends_target)
+        change = self._decide(change, event, passing, was_available)
+        twins.note(change)
         return change
+
+    def _decide(self, change: Change, event: Event, passing: State | None, was_available: bool) -> Change:
+        state, controls = change.state, self._controls
+        device = state.device
+        if event.seed and not controls.attribution.is_called_for(state, event, change.time):
+            controls.attribution.note_seed(event, change.time)
+            change.role = "status"
+        elif self.all_changes:
+            return controls.take_literally(change) if device.kind == "control" else change
+        elif self.wishes.paused:
+            change.role = "status"
+        elif device.kind != "control":
+            if device.kind == "button":
+                controls.attribution.note_press(event, change.time)
+            if was_available or event.route is None or device.kind == "button":
+                self.regularity.note(state, change.time)
+            else:
+                change.role = "status"
+        elif was_available or device.momentary or event.cause != "unknown":
+            return controls.decide(change, event, passing)
+        else:
+            # A device that comes back in another state changed at some time that nobody saw.
+            controls.attribution.note_seed(event, change.time)
+            change.role = "status"
+        return change
+
+    def _describe(self, event: Event) -> Change | str:
+        displaced = self.devices.describe(event, self.time)
+        if displaced is not None and displaced.state is not None:
+            return Change(self.time, displaced.state, displaced.state, "status")
+        return "a description"
+
+    def _feedback(self, event: Event) -> str | None:
+        wishes = self.wishes
+        if event.feedback in ("pause", "resume"):
+            wishes.paused = event.feedback == "pause"
+            return None
+        device = self.devices.by_key.get(event.device) or self.devices.add(event.device, self.time)
+        if device is None or not event.state:
+            return "feedback on an unknown action"
+        state = self.devices.state(device, event.state)
+        if event.feedback == "accept":
+            wishes.accept(state, self.time)
+        elif event.feedback == "dismiss":
+            wishes.dismiss(state, self.time, self._clock.local(self.time))
+        elif event.feedback == "never":
+            wishes.never.add(state)
+        else:
+            wishes.restore(state)
+        return None

@@ -52,6 +52,7 @@ class Lesson:
     column: int
     context: Context
     possible: NDArray[np.bool_]
+    settled: float  # when a drag or a travel can no longer amend it
 
 
 class Habits:

@@ -5,7 +5,8 @@ from datetime import tzinfo
 
 from edgerec.home.actions import Actions
 from edgerec.home.activity import Activity
-from edgerec.home.causes import LEAD, SETTLE, Causes, Change
+from edgerec.home.causes import Causes
+from edgerec.home.change import LEAD, Change
 from edgerec.home.clock import LocalClock, whole_minute
 from edgerec.home.contexts import Context, context_at
 from edgerec.home.devices import Action
@@ -27,7 +28,7 @@ def list_time(action_time: float, last_change: float) -> float:
 class Home:
     def __init__(self, zone: tzinfo, *, all_changes: bool = False) -> None:
         self.clock = LocalClock(zone)
-        self.causes = Causes(all_changes=all_changes)
+        self.causes = Causes(self.clock, all_changes=all_changes)
         self.window = Window()
         self.trail = Trail()
         self.actions = Actions()
@@ -38,16 +39,22 @@ class Home:
         # Habits are learned against what a person could have seen, so a second trail runs `LEAD` behind.
         self._seen = Trail()
         self._unseen: deque[Change] = deque()
-        self._lesson: Lesson | None = None
+        self.lesson: Lesson | None = None  # the last target, until nothing can amend it
 
     def step(self, event: Event) -> Change | None:
         """Take an event in. None means that no list can differ because of it."""
         self.last_id = event.id
         change = self.causes.judge(event)
-        if change is None:
-            return None
-        if change.amends_target and self._lesson is not None:
-            self._lesson.time = change.time
+        if event.feedback:
+            self.advance(self.causes.time)
+            self.activity.paused = self.causes.wishes.paused
+        if change is not None:
+            if change.effect is not None:
+                self._apply(change.effect)
+            self._apply(change)
+        return change
+
+    def _apply(self, change: Change) -> None:
         self.advance(change.time)
         while self._unseen and self._unseen[0].time <= change.time - LEAD:
             self._seen.apply(self._unseen.popleft())
@@ -56,18 +63,19 @@ class Home:
         device = change.state.device
         if change.role == "person":
             self._take_action(change)
+        elif change.role == "accepted":
+            self.window.add(change, self.clock)
         self.presence.apply(change)
         if self.trail.apply(change):
             self.activity.note_event()
         if self.actions.follows(device):
             self.actions.apply(change, self.trail.count)
-        return change
 
     def advance(self, now: float) -> None:
         """Let time pass. How often this is called makes no difference."""
-        if self._lesson is not None and now - self._lesson.time >= SETTLE:
-            self.habits.learn(self._lesson)
-            self._lesson = None
+        if self.lesson is not None and now >= self.lesson.settled:
+            self.habits.learn(self.lesson)
+            self.lesson = None
         self.activity.advance(now)
 
     def context(self, now: float) -> Context:
@@ -75,14 +83,14 @@ class Home:
 
     def column(self, action: Action) -> int | None:
         """Where `actions` keeps this action, if anybody has taken it."""
-        device = self.causes.devices.by_key.get(action[0])
-        state = device.states.get(action[1]) if device else None
+        state = self.causes.devices.find(action)
         return self.actions.columns.get(state) if state else None
 
     def _take_action(self, change: Change) -> None:
         actions = self.actions
-        if change.amends and change.previous is not None:
-            actions.retract(change.previous)
+        if change.target and self.lesson is not None:
+            self.habits.learn(self.lesson)
+        amended = actions.retract(change.amends) if change.amends else None
         column = actions.columns.get(change.state)
         if column is None:
             column = actions.admit(change.state)
@@ -91,8 +99,10 @@ class Home:
             context = context_at(
                 list_time(change.time, self._seen.time), self.clock, self.window, self._seen, actions
             )
-            self._lesson = Lesson(change.time, column, context, actions.possible.copy())
-        elif change.amends_target and self._lesson is not None:
-            self._lesson.column = column
+            self.lesson = Lesson(
+                change.time, column, context, actions.possible.copy(), change.time + change.settle
+            )
+        elif change.amends_target and self.lesson is not None and self.lesson.column == amended:
+            self.lesson.column, self.lesson.settled = column, change.time + change.settle
         actions.count(column)
         self.window.add(change, self.clock)

@@ -1,6 +1,6 @@
 """Whether anybody is at home and awake."""
 
-from edgerec.home.causes import Change
+from edgerec.home.change import Change
 
 STILL = 3600.0  # seconds without a sign of life after which a home counts as asleep or empty
 
@@ -19,7 +19,9 @@ class Presence:
         device, lively = change.state.device, change.state.name.lower() in _LIVELY
         if device.key.startswith("person."):
             self._at_home[device.key] = lively
-        if change.role == "person" or (change.role == "context" and (lively or device.kind == "button")):
+        if change.role in ("person", "accepted") or (
+            change.role == "context" and (lively or device.kind == "button")
+        ):
             self._alive = change.time
 
     def at_rest(self, now: float) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from edgerec.home.causes import Change
+from edgerec.home.change import Change
 from edgerec.home.devices import Device, State
 
 SLOTS = 128  # devices followed; the one unchanged for longest makes room

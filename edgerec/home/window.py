@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edgerec.home.causes import Change
+from edgerec.home.change import Change
 from edgerec.home.clock import LocalClock
 from edgerec.home.devices import Action, State
 
@@ -37,6 +37,8 @@ class Window:
         self.count = 0
 
     def add(self, change: Change, clock: LocalClock) -> None:
+        if change.amends and not (self.entries and self.entries[-1].state is change.amends):
+            return  # somebody has acted while the blind was travelling
         if change.amends:
             self.entries.pop()
         weekday, minute = clock.weekday_and_minute(change.time)

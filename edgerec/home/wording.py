@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from edgerec.home.devices import KNOWN_DOMAINS, domain_of, is_momentary
+from edgerec.home.levels import split
 
 _VERBS = {
     **{"on": "Turn on", "true": "Turn on", "off": "Turn off", "false": "Turn off"},
@@ -34,6 +35,9 @@ def command(key: str, label: str | None, state: str) -> str:
     """For example "Turn on Hall"."""
     name = _name(key, label)
     verb = "Run" if is_momentary(key) and state == "on" else _VERBS.get(state)
+    level, _ = split(state)
+    if level:
+        return _one_line(f"Set {name} {state.replace(' ', ' to ')}")
     return _one_line(f"{verb} {name}" if verb else f"Set {name} to {state}")
 
 

@@ -101,7 +101,9 @@ class Daemon:
         failed = False
         while True:
             try:
-                events = self._journal.append(events, skipped)
+                fresh = [e for e in events if e.id is None or not self._journal.holds(e.id)]
+                self._journal.append(fresh, skipped + type(skipped)(duplicate=len(events) - len(fresh)))
+                events = fresh
                 break
             except JournalError as error:
                 # Nothing is acknowledged, so the broker keeps these messages and the ones after them.

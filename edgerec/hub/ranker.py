@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from edgerec.home.devices import Action
 from edgerec.home.home import Home
+from edgerec.home.safety import Permissions
+from edgerec.home.shortlist import shortlist
 from edgerec.hub.model_file import Scorer
 
 
@@ -14,8 +16,8 @@ class Ranking(NamedTuple):
 
 
 class Ranker:
-    def __init__(self, scorer: Scorer) -> None:
-        self.scorer = scorer
+    def __init__(self, scorer: Scorer, permissions: Permissions | None = None) -> None:
+        self.scorer, self.permissions = scorer, permissions or Permissions()
         self._reader = scorer.info.reader()
         self.confident_at = scorer.info.confident_at or float("inf")
 
@@ -28,10 +30,12 @@ class Ranker:
         if reader.vocabulary is not None:
             probabilities = probabilities.take(choices)
             probabilities /= max(probabilities.sum(), 1e-30)
-        best = (-probabilities).argsort(kind="stable")[:top_k]
+        order = (-probabilities).argsort(kind="stable")
         known = 1 - home.habits.novelty  # the next action may be one that nobody has taken yet
+        ranked = (
+            (reader.action(home, choices.item(i)), probabilities.item(i) * known) for i in order.tolist()
+        )
         return Ranking(
-            [reader.action(home, choice) for choice in choices.take(best).tolist()],
-            [probability * known for probability in probabilities.take(best).tolist()],
+            *shortlist(home, now, ranked, top_k, self.permissions),
             soon[0].item() if soon and not home.presence.at_rest(now) else 0.0,
         )

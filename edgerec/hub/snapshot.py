@@ -28,7 +28,7 @@ class _HomeOnly(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         if name in _PLAIN_TYPES.get(module.partition(".")[0], ()):
             return super().find_class(module, name)
-        if module.startswith("edgerec.home."):
+        if module.startswith("edgerec.home.") or module == "firmware_bridge.device":
             found = super().find_class(module, name)
             if isinstance(found, type) and found.__module__ == module:
                 return found
@@ -47,7 +47,7 @@ def _header(journal: Journal, revision: str) -> bytes:
 
 def restore(journal: Journal) -> Home:
     seq, home = _load(journal) or (0, Home(journal.zone(None)))
-    for event in journal.events(after_seq=seq):
+    for event in journal.events_after(seq, journal.last_seq()) if seq else journal.events():
         home.step(event)
     return home
 

@@ -1,0 +1,83 @@
+"""The journal's SQLite file: its formats, and how its failures are told apart."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from edgerec.errors import DamagedJournal, JournalError
+
+FILE = "journal.sqlite"
+
+# The statements that lead to each format from the one before.
+_FORMATS = (
+    (
+        """CREATE TABLE events (
+            seq INTEGER PRIMARY KEY, time REAL NOT NULL, device TEXT NOT NULL, state TEXT NOT NULL, kind TEXT,
+            cause TEXT NOT NULL, id TEXT, label TEXT, user TEXT, seed INTEGER NOT NULL, arrival REAL,
+            property TEXT, command INTEGER NOT NULL, context_id TEXT, parent_id TEXT
+        )""",
+        "CREATE UNIQUE INDEX events_by_id ON events (id) WHERE id IS NOT NULL",
+        "CREATE TABLE skipped (reason TEXT PRIMARY KEY, count INTEGER NOT NULL)",
+        "CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+        "INSERT INTO settings VALUES ('id', lower(hex(randomblob(6)))), ('revision', '')",
+    ),
+    (
+        "ALTER TABLE events ADD COLUMN route TEXT",
+        "ALTER TABLE events ADD COLUMN about BLOB",
+        "ALTER TABLE events ADD COLUMN feedback TEXT",
+        "ALTER TABLE events ADD COLUMN receipt INTEGER",
+    ),
+)
+FORMAT = len(_FORMATS)
+
+
+def connect(path: Path) -> sqlite3.Connection:
+    with named_errors(path):
+        db = sqlite3.connect(path, timeout=20)
+        try:
+            # With less than FULL, a power cut loses events that the broker was told are safe.
+            db.execute("PRAGMA synchronous = FULL")
+            db.execute("PRAGMA secure_delete = ON")
+            db.execute("PRAGMA cache_size = -256")  # KiB; the system caches the file anyway
+            db.execute("PRAGMA journal_size_limit = 8388608")
+            if _format(db, path) < FORMAT:
+                _migrate(db, path)
+        except BaseException:
+            db.close()
+            raise
+    return db
+
+
+def _format(db: sqlite3.Connection, path: Path) -> int:
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > FORMAT:
+        raise JournalError(f"{path} was written by a newer edgerec; upgrade edgerec")
+    return version
+
+
+def _migrate(db: sqlite3.Connection, path: Path) -> None:
+    db.execute("PRAGMA journal_mode = WAL")
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        for statements in _FORMATS[_format(db, path) :]:  # another process may have been quicker
+            for statement in statements:
+                db.execute(statement)
+        db.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+def failure(path: Path, error: sqlite3.Error) -> JournalError:
+    code = getattr(error, "sqlite_errorcode", None)
+    # Text that is no UTF-8 raises an error without a code, which quotes the text.
+    if code is None or code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        cause = error if code else "it holds unreadable text"
+        return DamagedJournal(f"{path} is damaged: {cause}")
+    return JournalError(f"{path}: {error}")
+
+
+@contextmanager
+def named_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.Error as error:
+        raise failure(path, error) from None

@@ -1,0 +1,61 @@
+"""Events as rows of the journal, and back."""
+
+import sqlite3
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import chain, compress
+from typing import Any
+
+import msgspec
+from msgspec.structs import astuple
+
+from firmware_bridge.device import Device
+from firmware_bridge.event import Event
+
+_FIELDS = Event.__struct_fields__
+COLUMNS = ", ".join(_FIELDS)
+_ABOUT = _FIELDS.index("about")
+_DEFAULTS = (object(),) * 3 + Event.__struct_defaults__
+_NOT_NULL = {"cause": "'unknown'", "seed": "0", "command": "0"}
+_ROWS = 250  # in one statement
+
+sqlite3.register_adapter(Device, msgspec.json.encode)
+_device = msgspec.json.Decoder(Device).decode
+
+
+def insert(db: sqlite3.Connection, events: Sequence[Event]) -> int:
+    """Returns how many were stored: one whose id is there already is not."""
+    stored = 0
+    for start in range(0, len(events), _ROWS):
+        rows = list(map(astuple, events[start : start + _ROWS]))
+        columns = list(zip(*rows, strict=True))
+        # Binding a value is most of the cost, so columns that hold only their default are left out.
+        used = tuple(
+            column.count(default) < len(rows) for column, default in zip(columns, _DEFAULTS, strict=True)
+        )
+        values = zip(*compress(columns, used), strict=True)
+        if len(rows) == _ROWS:
+            stored += db.execute(_statement(used, _ROWS), tuple(chain.from_iterable(values))).rowcount
+        else:
+            stored += db.executemany(_statement(used, 1), values).rowcount
+    return stored
+
+
+@lru_cache(maxsize=64)
+def _statement(used: tuple[bool, ...], rows: int) -> str:
+    row = ", ".join(
+        "?" if bound else _NOT_NULL.get(name, "NULL") for name, bound in zip(_FIELDS, used, strict=True)
+    )
+    return f"INSERT OR IGNORE INTO events ({COLUMNS}) VALUES {', '.join([f'({row})'] * rows)}"
+
+
+def to_events(rows: Sequence[tuple[Any, ...]]) -> list[Event]:
+    """SQLite does not notice damage inside a row, so the fields that Home relies on are checked."""
+    events = [
+        Event(*row)
+        if row[_ABOUT] is None
+        else Event(*row[:_ABOUT], *(_device(row[_ABOUT]), *row[_ABOUT + 1 :]))
+        for row in rows
+    ]
+    msgspec.convert([row[:3] for row in rows], list[tuple[float, str, str]])
+    return events
