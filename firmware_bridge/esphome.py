@@ -1,0 +1,171 @@
+"""ESPHome: `<node>/<type>/<object>/state` and `/command`, all retained and sent again at each reconnect."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
+from firmware_bridge.device import Command, Device
+from firmware_bridge.event import Level
+from firmware_bridge.filters import any_of
+from firmware_bridge.tracking.control import Control
+from firmware_bridge.tracking.message import Events, Message, Reader
+from firmware_bridge.tracking.meter import Meter
+from firmware_bridge.tracking.nodes import Nodes, commands
+from firmware_bridge.tracking.thing import Button, Thing
+from firmware_bridge.tracking.topics import TopicDialect, ignore
+from firmware_bridge.tracking.words import MODES, MOVING, ON_OFF, SWITCHING, guarded, label, spaced
+
+BASES = ("+", "esphome")  # a node's prefix, or what stands before it
+
+_PLAIN = ("light", "switch", "cover", "valve", "fan", "lock")
+_WITH_LEVELS = ("cover", "valve", "fan", "climate")
+_SENSING = ("binary_sensor", "sensor", "event")
+_SHOUTING = ("light", "switch", "fan", "binary_sensor")
+_LEVELS: dict[str, Level] = {
+    "position": "position",
+    "speed_level": "speed",
+    **dict.fromkeys(
+        ("target_temperature", "target_temperature_low", "target_temperature_high"), "temperature"
+    ),
+}
+_TRAVEL = {word: word for word in ("open", "closed", "opening", "closing")}
+_LOCKING = {word: word for word in ("locked", "unlocked", "locking", "unlocking")}
+_STATES = {**ON_OFF, **MODES, **_TRAVEL, **_LOCKING, "unknown": "", "none": "", "jammed": ""}
+_REQUESTS = {**SWITCHING, **MODES, **MOVING}
+_LOCK_REQUESTS = {"lock": "locked", "unlock": "unlocked", "open": "unlocked"}
+# The topics name no device class, so the object's name has to.
+_METERS = {"power": "power", "illuminance": "illuminance", "lux": "illuminance", "co": "carbon_dioxide"}
+_METERS |= {"temperature": "temperature", "humidity": "humidity"}
+_SENSORS = {"motion": "motion", "pir": "motion", "presence": "presence", "occupancy": "occupancy"}
+_SENSORS |= {"door": "door", "window": "window"}
+_DIAGNOSTIC = re.compile(
+    r"\b(status|connected|restart|reboot|reset|safe mode|internal|cpu|wifi|battery"
+    r"|factor|apparent|reactive)\b"
+)
+_FEW_SPEEDS = 3  # the usual count; a fan that shows a higher speed is taken to count to 100
+
+
+class ESPHome(TopicDialect):
+    def __init__(self, bases: Sequence[str], nodes: Nodes) -> None:
+        super().__init__()
+        endings = ["status", *(f"{kind}/+/state" for kind in _SENSING)]
+        for end in ("state", "command"):
+            endings += [f"{kind}/+/{end}" for kind in _PLAIN] + [f"{kind}/+/+/{end}" for kind in _WITH_LEVELS]
+        self.topics = [f"{base}/{one}" for base in bases for one in (endings if base.endswith("+") else "#")]
+        self._nodes = nodes
+        self._many_speeds: set[str] = set()
+        self._foreign: set[str] = set()
+        prefixes = any_of([*bases, *(f"{base}/+" for base in bases if not base.endswith("+"))])
+        kinds = "|".join({*_PLAIN, *_WITH_LEVELS, *_SENSING})
+        self._pattern = re.compile(rf"({prefixes})/(?:status|({kinds})/([^/]+)(?:/(\w+))?/(state|command))")
+
+    def bind(self, topic: str) -> Reader | None:
+        match = self._pattern.fullmatch(topic)
+        if not match:
+            return None
+        prefix, kind, name, aspect, end = match.groups("")
+        if not kind:
+            return partial(self._status, prefix)
+        if prefix in self._foreign:
+            return ignore
+        read = self._bind_entity(prefix, kind, name, aspect, end)
+        return partial(self._unless_foreign, prefix, read) if kind in _SHOUTING and end == "state" else read
+
+    def _unless_foreign(self, prefix: str, read: Reader, message: Message) -> Events:
+        """Home Assistant's statestream has the same topics, but writes in lower case."""
+        if message.payload not in (b"on", b"off"):
+            return read(message)
+        self._foreign.add(prefix)
+        self.rebind()
+        return self._nodes[prefix].skip("a statestream outside the base topics")
+
+    def _bind_entity(self, prefix: str, kind: str, name: str, aspect: str, end: str) -> Reader:
+        words, short = spaced(name), prefix.removeprefix("esphome/")
+        if _DIAGNOSTIC.search(words):
+            return ignore
+        key = f"esphome/{short}/{kind}/{name}"
+        title = label(name) if words.startswith(spaced(short)) else label(short, name)
+        if kind in _SENSING:
+            return self._bind_sensing(prefix, kind, key, title, words.split()) if not aspect else ignore
+        if aspect not in ("", "mode", *_LEVELS):
+            return ignore
+        cooling = aspect == "target_temperature_high"
+        key, title = (f"{key}/cooling", label(title, "cooling")) if cooling else (key, title)
+        control = self._nodes[prefix].thing(Control, key)
+        moves = {**_commands(f"{prefix}/{kind}/{name}", kind, aspect), **control.about.commands}
+        control.describe(Device(title, guarded(kind, name, short), commands=moves))
+        if aspect in _LEVELS:
+            return partial(self._level, control, _LEVELS[aspect], end == "command")
+        return partial(_request if end == "command" else _report, control)
+
+    def _status(self, prefix: str, message: Message) -> Events:
+        # Many other products have a `status` too.
+        known = message.payload in (b"online", b"offline")
+        return self._nodes[prefix].read_online(message.text(), message) if known else ()
+
+    def _bind_sensing(self, prefix: str, kind: str, key: str, title: str, words: list[str]) -> Reader:
+        node, classes = self._nodes[prefix], _METERS if kind == "sensor" else _SENSORS
+        category = next((classes[word] for word in reversed(words) if word in classes), None)
+        if kind == "event":
+            button = node.thing(Button, key, Device(title, "button"))
+            return lambda message: button.press(message.fields().get("event_type"), message)
+        if kind == "binary_sensor":
+            sensor = node.thing(Thing, key, Device(title, category))
+            return lambda message: sensor.read(message.text(), _STATES, message)
+        if category is None:
+            return ignore
+        meter = node.thing(Meter, key, Device(title, category))
+        blank = (b"nan", b"None")
+        return lambda message: () if message.payload in blank else meter.measure(message.text(), message)
+
+    def _level(self, control: Control, level: Level, request: bool, message: Message) -> Events:
+        number, full = None if message.payload == b"nan" else control.number(message.text()), 100
+        if level == "speed":
+            if not request and number is not None and number > _FEW_SPEEDS:
+                self._many_speeds.add(control.key)
+            full = 100 if control.key in self._many_speeds or (number or 0) > _FEW_SPEEDS else _FEW_SPEEDS
+            about = control.about
+            if not request and (command := about.commands.get(level)) and command.scale != full / 100:
+                moves = {**about.commands, level: replace(command, scale=full / 100)}
+                control.describe(replace(about, commands=moves))
+        return (control.request_level if request else control.level)(level, number, message, full)
+
+
+def _report(control: Control, message: Message) -> Events:
+    value = message.value()
+    if not isinstance(value, dict):
+        return control.read(value, _STATES, message)
+    events = control.read(value.get("state"), _STATES, message)
+    if "position" in value:
+        return events + control.level("position", value["position"], message)
+    return events + control.level("brightness", value.get("brightness"), message, 255)
+
+
+def _request(control: Control, message: Message) -> Events:
+    value = message.value()
+    fields = value if isinstance(value, dict) else {"state": value}
+    words = _LOCK_REQUESTS if control.about.category == "lock" else _REQUESTS
+    events = control.request(fields.get("state"), words, message)
+    if events and events[0].state == "off":
+        return events
+    return events + control.request_level("brightness", fields.get("brightness"), message, 255)
+
+
+def _commands(entity: str, kind: str, aspect: str) -> dict[str, Command]:
+    topic = f"{entity}/{aspect}/command" if aspect else f"{entity}/command"
+    if aspect in _LEVELS:
+        return {_LEVELS[aspect]: Command(topic, "$value")}
+    if kind == "light":
+        brightness = Command(topic, '{"state":"ON","brightness":$value}', 2.55)
+        return {**commands(topic, on='{"state":"ON"}', off='{"state":"OFF"}'), "brightness": brightness}
+    if kind == "climate":
+        return commands(topic, **MODES)
+    if kind == "lock":
+        return commands(topic, locked="LOCK", unlocked="UNLOCK")
+    return (
+        commands(topic, open="OPEN", closed="CLOSE")
+        if kind in ("cover", "valve")
+        else commands(topic, on="ON", off="OFF")
+    )

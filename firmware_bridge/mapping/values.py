@@ -1,0 +1,80 @@
+"""Reads a payload as one rule says."""
+
+import re
+from typing import Any
+
+from firmware_bridge.mapping.rules import Rule
+from firmware_bridge.tracking.control import Control, Scene
+from firmware_bridge.tracking.message import Events, Message
+from firmware_bridge.tracking.meter import Meter
+from firmware_bridge.tracking.thing import Button, Thing
+from firmware_bridge.tracking.words import MODES, SWITCHING
+
+_USUAL = ("open", "closed", "opening", "closing", "locked", "unlocked", "playing", "paused", "idle")
+_WORDS = {**SWITCHING, **MODES, **{word: word for word in _USUAL}}
+_NUMBER = re.compile(
+    r"(-?[0-9]{1,9}(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,2})?)(?: ?[^\d\s,.].{0,8})?"
+)  # and a unit
+
+
+class Values:
+    def __init__(self, rule: Rule, thing: Thing) -> None:
+        self._rule, self._thing = rule, thing
+        self._path = rule.key.split(".") if rule.key else []
+        self._listed = {payload.lower(): state.lower() for payload, state in rule.states.items()}
+        self._states = self._listed or _WORDS
+        sent = {payload.lower(): state for state, payload in rule.commands.items()}
+        self._requests = {"toggle": "toggle", **self._states, **sent}
+
+    def report(self, message: Message) -> Events:
+        thing, value, level = self._thing, self._value(message), self._rule.level
+        if value is None or value == "":
+            return ()
+        if isinstance(thing, Scene):
+            return (
+                thing.recall(message) if not self._listed or thing.word(value, self._listed) == "on" else ()
+            )
+        if isinstance(thing, Button):
+            return thing.press(thing.word(value, self._listed) if self._listed else value, message)
+        number = self._number(value)
+        if number is not None and isinstance(thing, Meter):
+            return thing.measure(number, message)
+        if number is not None and level and isinstance(thing, Control):
+            if level == "position":
+                return thing.travel("stopped", number, message)
+            # Where no other topic says on and off, 0 does.
+            if level in ("brightness", "speed") and "off" in self._listed.values():
+                return thing.dim(level, number, message)
+            return thing.level(level, number, message)
+        state = thing.word(value, self._states)
+        if state == "unavailable":
+            return thing.set_online(False, message)
+        return thing.report("" if state == "toggle" else state, message)
+
+    def request(self, message: Message) -> Events:
+        control, level = self._thing, self._rule.level
+        if not isinstance(control, Control) or message.retained:
+            return ()
+        value = self._value(message)
+        number = None if str(value) in self._rule.commands.values() else self._number(value)
+        if level and number is not None:
+            return control.request_level(level, number, message)
+        return control.request(value, self._requests, message)
+
+    def _value(self, message: Message) -> Any:
+        value: Any = message.fields() if self._path else message.text()
+        for key in self._path:
+            value = value.get(key) if isinstance(value, dict) else None
+        if isinstance(value, dict | list):
+            self._thing.skipped["unexpected value"] += 1
+            return None
+        return value
+
+    def _number(self, value: Any) -> float | None:
+        text = str(value)
+        if text.lower() in self._listed or not (match := _NUMBER.fullmatch(text)):
+            return None
+        if self._rule.level in (None, "temperature"):
+            return float(match[1])
+        low, high = self._rule.range
+        return (float(match[1]) - low) * 100 / (high - low) + 0.0

@@ -1,0 +1,1 @@
+"""Shelly. Its generations share one record of what is online, since their prefixes can be alike."""

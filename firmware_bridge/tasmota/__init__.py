@@ -1,0 +1,5 @@
+"""Tasmota."""
+
+from firmware_bridge.tasmota.dialect import BASES, Tasmota
+
+__all__ = ["BASES", "Tasmota"]

@@ -1,0 +1,54 @@
+"""Reads the commands under `cmnd`."""
+
+import re
+
+from firmware_bridge.tasmota.board import FAN_SPEEDS, Board
+from firmware_bridge.tracking.message import Events, Message
+from firmware_bridge.tracking.words import MOVING
+
+MAX_BACKLOG = 30  # Tasmota's own limit
+_COMMAND = re.compile(
+    r"(backlog|json|power|dimmer|fanspeed|shutter(?:open|close|toggle|position))([0-9]{0,2})"
+)
+_NUMBER = re.compile(r"[0-9]{1,3}")
+_POSITIONS = {**MOVING, "up": "open", "down": "closed"}
+
+
+def read_request(board: Board, command: str, message: Message) -> Events:
+    match = _COMMAND.fullmatch(command.lower())
+    if not match:
+        return ()
+    if match[1] == "backlog":
+        steps = [step.strip().partition(" ")[::2] for step in message.text().split(";", MAX_BACKLOG)]
+    elif match[1] == "json":
+        steps = [(key, str(value)) for key, value in message.fields().items() if isinstance(value, str | int)]
+    else:
+        steps = [(command, message.text())]
+    events: Events = ()
+    for name, value in steps[:MAX_BACKLOG]:
+        if name.lower() == "delay":  # what follows is not asked for now
+            break
+        if match := _COMMAND.fullmatch(name.lower()):
+            events += _request(board, match[1], int(match[2] or 1), value.strip(), message)
+    return events
+
+
+def _request(board: Board, name: str, number: int, value: str, message: Message) -> Events:
+    if name.startswith("shutter") and number:
+        shutter, events = board.shutter(number, message)
+        if name != "shutterposition":
+            return events + shutter.request(name.removeprefix("shutter"), MOVING, message)
+        if _NUMBER.fullmatch(value):
+            position = 100 - int(value) if board.inverted(number) else value
+            return events + shutter.request_level("position", position, message)
+        return events + shutter.request(value.strip("?"), _POSITIONS, message)
+    if name == "power" and value not in ("", "?"):  # those two only ask
+        relays = [board.relay(number)] if number else list(board.relays.values())
+        return tuple(
+            event for relay in relays if relay for event in relay.request(value, board.words, message)
+        )
+    if name == "dimmer" and _NUMBER.fullmatch(value):
+        return board.light().request_level("brightness", value, message)
+    if name == "fanspeed" and _NUMBER.fullmatch(value):
+        return board.fan().request_level("speed", value, message, FAN_SPEEDS)
+    return ()

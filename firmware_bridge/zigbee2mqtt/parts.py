@@ -1,0 +1,99 @@
+"""Reads the fields of one part of a device, and writes the commands for it."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from firmware_bridge.device import Command
+from firmware_bridge.event import Cause
+from firmware_bridge.tracking.control import Control
+from firmware_bridge.tracking.message import Events, Fields, Message
+from firmware_bridge.tracking.meter import Meter
+from firmware_bridge.tracking.thing import Button, Thing
+from firmware_bridge.tracking.words import MOVING
+from firmware_bridge.zigbee2mqtt.exposes import Part
+
+KINDS: dict[str, type[Thing]] = {"sensor": Thing, "meter": Meter, "button": Button}
+_BY_HAND = ("keypad", "manual", "rfid")
+
+FieldReader = Callable[[Fields, Message], Events]
+
+
+def report_reader(part: Part, thing: Thing) -> FieldReader:
+    field, words = part.field, part.words
+    if isinstance(thing, Button):
+        return lambda fields, message: thing.press(fields.get(field), message)
+    if isinstance(thing, Meter):
+        return lambda fields, message: thing.measure(fields.get(field), message)
+    if not isinstance(thing, Control):
+        return lambda fields, message: thing.read(fields.get(field), words, message)
+    if part.role == "cover":
+        return _CoverReader(part, thing).read
+
+    def read(fields: Fields, message: Message) -> Events:
+        if part.role == "lock" and (cause := _lock_cause(fields)) != "unknown":
+            thing.explain(cause, message)
+        events = thing.read(fields.get(field), words, message)
+        if part.level:
+            events += thing.level(part.level, _level(part, fields), message, part.full)
+        return events
+
+    return read
+
+
+class _CoverReader:
+    def __init__(self, part: Part, cover: Control) -> None:
+        self._part, self._cover = part, cover
+        self._word = ""
+
+    def read(self, fields: Fields, message: Message) -> Events:
+        part, cover = self._part, self._cover
+        word = cover.word(fields.get(part.field), part.words)
+        position, last = cover.scaled("position", fields.get(part.level_field)), cover.levels.get("position")
+        # `state` is the last order on some motors, and on others says OPEN anywhere above the bottom.
+        # So it counts only when it changes alone.
+        turned = bool(word and self._word and word != self._word) and position in (None, last)
+        self._word = word or self._word
+        if position is None and last is None:
+            return cover.report({"opening": "open", "closing": "closed"}.get(word, ""), message)
+        return cover.travel(word if turned else "", position, message)
+
+
+def _lock_cause(fields: Fields) -> Cause:
+    action = fields.get("action")
+    if action in ("auto_lock", "schedule_lock", "schedule_unlock"):
+        return "automation"
+    return "person" if action and fields.get("action_source_name") in _BY_HAND else "unknown"
+
+
+def _level(part: Part, fields: Fields) -> object:
+    value = fields.get(part.level_field)
+    if part.steps:
+        return part.steps.index(value) + 1 if value in part.steps else None
+    return value
+
+
+def read_request(part: Part, control: Control, fields: Fields, message: Message) -> Events:
+    words = MOVING if part.role == "cover" else {**part.words, "toggle": "toggle"}
+    events = control.request(fields.get(part.field), words, message)
+    if part.level and not (events and events[0].state == "off"):
+        events += control.request_level(part.level, _level(part, fields), message, part.full)
+        percent = part.level_field.replace("brightness", "brightness_percent")
+        if percent != part.level_field:
+            events += control.request_level(part.level, fields.get(percent), message)
+    return events
+
+
+def commands_for(part: Part, topic: str) -> dict[str, Command]:
+    # These come from the device list. Only plain words reach a payload.
+    plain = (part.field, part.level_field, *map(str, part.payloads.values()))
+    if not all(text.replace("_", "").isalnum() and len(text) < 64 for text in plain if text):
+        return {}
+    found = {
+        state: Command(topic, msgspec.json.encode({part.field: value}).decode())
+        for state, value in part.payloads.items()
+    }
+    if part.level and part.adjustable:
+        scale = 1.0 if part.level == "temperature" else part.full / 100
+        found[part.level] = Command(topic, f'{{"{part.level_field}":$value}}', scale)
+    return found
