@@ -1,12 +1,13 @@
 """activity.csv, the download of Home Assistant's Activity panel."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import tzinfo
 from itertools import repeat
 from operator import attrgetter
 
 from edgerec.history.csv_file import with_decimal_point
+from edgerec.history.history_csv import entity_id
 from edgerec.history.spelling import TimeColumn
 from edgerec.history.table import Table
 from firmware_bridge.event import Event
@@ -16,31 +17,23 @@ from firmware_bridge.homeassistant.translator import Translator
 
 LAYOUT = ("time", "entity_id", "state")
 
-_WORDS = ("entity_id", "event_type", "message", "source", "context_user_id", "context_event_type")
-_MORE_WORDS = ("context_domain", "context_service", "context_entity_id", "context_source")
+# As in Entry, after its time.
+_COLUMNS = ("entity_id", "state", "event_type", "message", "source", "context_id", "context_user_id")
+_CAUSE = ("context_event_type", "context_domain", "context_service", "context_entity_id", "context_source")
 
 
 def read_activity(table: Table, zone: tzinfo, skipped: Counter[str]) -> Iterator[Event]:
-    stamps, states, ids, *words = table.columns(("time", "state", "context_id", *_WORDS, *_MORE_WORDS))
+    readers: dict[str, Callable[[str], object]] = dict.fromkeys((*_COLUMNS, *_CAUSE), _word)
+    readers["entity_id"] = lambda cell: entity_id(cell) if cell.strip() else None
+    readers["state"] = lambda cell: with_decimal_point(cell) or None
+    readers["event_type"] = lambda cell: Attributes(event_type=_word(cell)) if cell.strip() else None
+    readers["context_id"] = lambda cell: cell.strip().upper() or None
+    stamps, *columns = table.columns(time=None, **readers)
     times, newest_first = TimeColumn(stamps or [], zone).read()
-    lowered = (
-        map({c: c.strip().lower() or None for c in set(cells)}.get, cells) if cells else repeat(None)
-        for cells in words
-    )
-    entries = [
-        Entry(
-            time,
-            entity,
-            with_decimal_point(state.strip()) or None,
-            Attributes(event_type=gesture) if gesture else None,
-            message,
-            source,
-            context.strip() or None,
-            *cause,
-        )
-        for time, state, context, entity, gesture, message, source, *cause in zip(
-            times, states or [], ids or repeat(""), *lowered, strict=False
-        )
-    ]
+    entries = list(map(Entry, times, *(cells or repeat(None) for cells in columns)))
     entries = sorted(entries[::-1] if newest_first else entries, key=attrgetter("when"))
     return Logbook(Translator(skipped)).read(entries)
+
+
+def _word(cell: str) -> str | None:
+    return cell.strip().lower() or None

@@ -40,5 +40,5 @@ def import_history(
         raise empty_history(str(source), skipped)
     with Journal(state_dir, create=True) as journal:
         journal.set_zone(journal.zone(str(zone)), replace=False)
-        added = journal.merge(list(map(itemgetter(0), zip(chain([first], marked), taken, strict=False))))
+        added = journal.merge(map(itemgetter(0), zip(chain([first], marked), taken, strict=False)), skipped)
     return next(taken), added

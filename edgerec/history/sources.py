@@ -54,10 +54,11 @@ def read_file(
 
 
 def _read_text(path: Path, content: bytes, zone: tzinfo, skipped: Counter[str]) -> list[Event]:
-    start = content.decode().lstrip()[:1]
+    content.decode()  # so that an error has its place in the whole file
+    start = content.lstrip()[:1]
     if not start:
         return []
-    if start == "{" or path.suffix.lower() in (".jsonl", ".ndjson"):
+    if start == b"{" or path.suffix.lower() in (".jsonl", ".ndjson"):
         return read_jsonl(content, zone)
     table = Table(content, (csv_file.LAYOUT, history_csv.LAYOUT, activity_csv.LAYOUT))
     try:

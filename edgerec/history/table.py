@@ -2,12 +2,12 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from operator import itemgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from edgerec.history.rows import BadLine, BadRow
+from firmware_bridge.errors import MalformedEvent
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -15,6 +15,15 @@ if TYPE_CHECKING:
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
 _CHUNK = 256  # rows; so few that they are gone before the garbage collector looks at them
+
+
+class _Values(dict[str, Any]):
+    def __init__(self, read: Callable[[str], Any]) -> None:
+        self._read = read
+
+    def __missing__(self, cell: str) -> Any:
+        value = self[cell] = self._read(cell)
+        return value
 
 
 class Table:
@@ -25,34 +34,40 @@ class Table:
         self._header_line, self._separator, self.header, self.layout = _find_header(self._lines(), layouts)
         self._key = self.header.index(self.layout[1])
 
-    def columns(self, names: Sequence[str]) -> list[list[str] | None]:
-        """None for a column that the file lacks."""
-        for name in names:
+    def columns(self, **readers: Callable[[str], Any] | None) -> list[list[Any] | None]:
+        """The columns of these names, or None for one that the file lacks.
+
+        A column's reader is called once for each distinct cell; without one, the cells are kept as they are.
+        """
+        for name in readers:
             if self.header.count(name) > 1:
                 raise BadLine(self._header_line, f"the column {name} appears twice")
-        columns: list[list[str] | None] = [[] if name in self.header else None for name in names]
-        picks = [
-            (c, self.header.index(name)) for c, name in zip(columns, names, strict=True) if c is not None
-        ]
-        reader, width, devices = self._reader(), len(self.header), set[str]()
+        columns: dict[str, list[Any]] = {name: [] for name in readers if name in self.header}
+        values = {name: _Values(read).__getitem__ for name, read in readers.items() if read}
         try:
-            while rows := list(islice(reader, _CHUNK)):
-                # Rows of the right width, of devices seen before, need no look at each.
-                if set(map(len, rows)) != {width} or not devices.issuperset(map(itemgetter(self._key), rows)):
-                    rows = [
-                        row
-                        for row in rows
-                        if (len(row) == width and row[self._key] in devices) or self._tidy(row)
-                    ]
-                    devices.update(key for row in rows if (key := row[self._key]).strip())
-                cells = list(zip(*rows, strict=True))
-                for column, index in picks if rows else ():
-                    column += cells[index]
+            for cells in self._chunks():
+                for name, column in columns.items():
+                    own = cells[self.header.index(name)]
+                    column += map(values[name], own) if name in values else own
+        except MalformedEvent as error:
+            raise BadRow(len(column), error) from None
         except (csv.Error, BadLine):
             for _ in self._numbered():  # raises the same, with the line
                 pass
             raise
-        return columns
+        return [columns.get(name) for name in readers]
+
+    def _chunks(self) -> Iterator[list[tuple[str, ...]]]:
+        reader, width, key, devices = self._reader(), len(self.header), self._key, set[str]()
+        while rows := list(islice(reader, _CHUNK)):
+            # Rows of the right width, of devices seen before, need no look at each.
+            cells = list(zip(*rows, strict=False))
+            if len(cells) != width or max(map(len, rows)) != width or not devices.issuperset(cells[key]):
+                rows = [row for row in rows if (len(row) == width and row[key] in devices) or self._tidy(row)]
+                devices.update(row[key] for row in rows if row[key].strip())
+                cells = list(zip(*rows, strict=True))
+            if cells:
+                yield cells
 
     def locate(self, error: BadRow) -> BadLine:
         return BadLine(next(islice(self._numbered(), error.index, None)), error)

@@ -70,6 +70,8 @@ class Logbook:
                 )
             elif entity.startswith("automation."):
                 yield from self._run(entity, entry)
+            else:
+                self._translator.count([])
 
     def _run(self, entity: str, entry: Entry) -> Iterator[Event]:
         parent = self._trigger(entry.source) or self._contexts.get(entry.context_entity_id)

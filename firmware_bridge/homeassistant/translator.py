@@ -42,7 +42,8 @@ class Translator:
         return entity
 
     def register(self, registry: Mapping[str, Registration]) -> None:
-        self._registry = registry
+        # A renamed entity keeps its identity under the old name, so that the new one is known as a rename.
+        self._registry = {**self._registry, **registry}
         for entity in self._entities.values():
             self._describe(entity)
 
