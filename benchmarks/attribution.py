@@ -51,7 +51,9 @@ def sources(folder, scratch):
 
 def score(folder, history):
     truth = {step["n"]: step for step in map(json.loads, (folder / "truth.jsonl").read_text().splitlines())}
-    result = CliRunner().invoke(main, ["inspect", str(history), "--json", "--timezone", "UTC"], catch_exceptions=False)
+    result = CliRunner().invoke(
+        main, ["inspect", str(history), "--json", "--timezone", "UTC"], catch_exceptions=False
+    )
     people = [
         (datetime.fromisoformat(action["time"]).timestamp(), f"{action['device']} {action['state']}")
         for action in json.loads(result.stdout)["actions"]
@@ -78,7 +80,9 @@ def score(folder, history):
     wrong = {n: found for n in steps if len(found := during(n)) != 1 or not concerns(n, found[0])}
     automations = [n for n, step in truth.items() if step["cause"] == "automation"]
     as_people = [n for n in automations if any(concerns(n, action) for action in during(n))]
-    restarts = [action for start, end in RESTARTS for action in between(truth[start]["time"], truth[end]["time"])]
+    restarts = [
+        action for start, end in RESTARTS for action in between(truth[start]["time"], truth[end]["time"])
+    ]
     others = [
         f"{max(n for n, step in truth.items() if step['time'] - 0.1 <= time)}: {action}"
         for time, action in people
@@ -92,6 +96,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         for source, file in sources(capture, Path(temporary)):
             found = score(capture, file)
-            print(f"{source}: {len(found.steps) - len(found.wrong)} of {len(found.steps)} steps are one action")
+            print(
+                f"{source}: {len(found.steps) - len(found.wrong)} of {len(found.steps)} steps are one action"
+            )
             print(f"  other steps: {found.wrong}\n  automations as people: {found.automations_as_people}")
             print(f"  in restarts: {found.in_restarts}\n  further actions, by step: {found.others}")

@@ -38,7 +38,11 @@ class StandIn:
             (round(when or time.time(), 6), "on" if self.rows[-1][1] == "off" else "off"),
         )
         self.rows.append(new)
-        data = {"entity_id": self.entity, "old_state": state(old[1], friendly_name="Hall"), "new_state": state(new[1], new[0], friendly_name="Hall")}
+        data = {
+            "entity_id": self.entity,
+            "old_state": state(old[1], friendly_name="Hall"),
+            "new_state": state(new[1], new[0], friendly_name="Hall"),
+        }
         if self.subscriber:
             connection, number = self.subscriber
             connection.send(json.dumps({"id": number, "type": "event", "event": {"data": data}}))
