@@ -53,8 +53,13 @@ def state(word, **more):
 Z = "zigbee2mqtt/"
 DEVICES = Z + "bridge/devices"
 LIGHT = {"type": "light", "features": [feature("state"), feature("brightness", value_max=254)]}
-BLIND = {"type": "cover", "features": [feature("state", values=["OPEN", "CLOSE", "STOP"]), feature("position")]}
-GANGS = [{"type": "switch", "endpoint": n, "features": [feature("state", f"state_{n}")]} for n in ("l1", "l2")]
+BLIND = {
+    "type": "cover",
+    "features": [feature("state", values=["OPEN", "CLOSE", "STOP"]), feature("position")],
+}
+GANGS = [
+    {"type": "switch", "endpoint": n, "features": [feature("state", f"state_{n}")]} for n in ("l1", "l2")
+]
 MODE = feature("system_mode", values=["off", "heat"])
 RADIATOR = {"type": "climate", "features": [MODE, feature("occupied_heating_setpoint")]}
 LOCK = {"type": "lock", "features": [feature("state", value_on="LOCK", value_off="UNLOCK")]}

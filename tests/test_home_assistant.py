@@ -265,5 +265,7 @@ def test_the_logbooks_rows_during_a_restart_are_seeds():
         Entry(NOW + 200, "light.a", "off"),
         Entry(NOW + 300, message="started"),
         Entry(NOW + 320, "light.a", "on"),
+        Entry(NOW + 330, "light.b", "on"),
+        Entry(NOW + 340, "light.b", "off"),
     )
-    assert [event.seed for event in events] == [False, True, False]
+    assert [event.seed for event in events] == [False, True, False, True, False]

@@ -25,20 +25,24 @@ def read_states(table: Table, zone: tzinfo, skipped: Counter[str]) -> Iterator[E
     )
     assert stamps is not None and entities is not None and states is not None
     times, newest_first = TimeColumn(stamps, zone).read()
-    translator, seen = Translator(skipped), set[str]()
+    translator, absent, returned = Translator(skipped), dict[str, bool](), dict[str, float]()
     vanished: deque[float] = deque(maxlen=_SEVERAL)
     settled, rows = 0.0, range(len(times))
     for row in sorted(rows[::-1] if newest_first else rows, key=times.__getitem__):
         time, entity, state = times[row], entities[row], states[row]
-        first = entity not in seen  # that row is the state in which the chosen period began
-        seen.add(entity)
-        if state.lower() in ABSENT and not first:
+        first = entity not in absent  # that row is the state in which the chosen period began
+        if absent.get(entity):
+            returned[entity] = time
+        absent[entity] = state.lower() in ABSENT
+        if absent[entity] and not first:
             vanished.append(time)
             if len(vanished) == _SEVERAL and time - vanished[0] < _AT_ONCE:
                 settled = time + _SETTLE
+        # A group that returns goes through the states of its members, as each of them does.
+        seed = first or time < settled or 0 < time - returned.get(entity, 0.0) < _AT_ONCE
         attributes = set_points[row] if set_points else None
         yield from translator.count(
-            translator.state(entity, state, attributes, time, seed=first or time < settled, partial=True)
+            translator.state(entity, state, attributes, time, seed=seed, partial=True)
         )
 
 

@@ -52,6 +52,7 @@ class Attribution:
         self._origins: dict[str, Origin] = {}
         self._calls: dict[tuple[str, str | None], _Call] = {}  # by device and level
         self._running = self._last = Origin("unknown", -math.inf)  # the hub's latest; the latest to act
+        self._bare_run: Origin | None = None  # the latest run, if its source has no contexts
         self._pressed = -math.inf
 
     def note_press(self, event: Event, time: float, *, accept: bool = False) -> None:
@@ -61,14 +62,21 @@ class Attribution:
             self._remember(event.context_id, Origin("accept" if accept else "press", time))
 
     def note_run(self, event: Event, time: float, *, own: bool) -> None:
-        """An automation has started."""
-        parent = self._origins.get(event.parent_id or "")
+        """An automation has started, or somebody has called for it."""
         author = self._author(event, "automation")
-        if parent is None and not event.parent_id and not event.user and time - self._pressed < _PRESS:
-            author = "person"  # a remote that triggers it directly leaves no parent
+        if event.command:
+            # Running an automation by hand is like pressing a remote, unless it is a step of another run.
+            if event.context_id not in self._origins and (author == "person" or not event.context_id):
+                self._pressed = time
+            return
+        # A remote that triggers it directly leaves no parent, and one seen by two routes an unknown one.
+        pressed = time - self._pressed < (_CHAIN if event.parent_id else _PRESS)
+        if pressed and event.parent_id not in self._origins and not event.user:
+            author = "person"
         origin = self._remember(event.context_id, Origin(author, time))
         if not own or author == "accepted":
             self._running = origin
+            self._bare_run = origin if event.context_id is None else None
 
     def note_seed(self, event: Event, time: float) -> None:
         """A group follows a member that was found in some state, in the same context."""
@@ -92,7 +100,7 @@ class Attribution:
         self.expect_members(device, origin, time)
 
     def expect_members(self, device: Device, origin: Origin, time: float) -> None:
-        for member in device.about.members if device.about else ():
+        for member in _members(device):
             for level in (None, "brightness", "position"):
                 self._expect(member, level, _Call(None, time - _ANSWER + _SCENE, origin))
 
@@ -117,6 +125,13 @@ class Attribution:
             origin.author = origin.author if author == "unknown" else author
         elif author == "unknown" and self._follows_last(state, event, time):
             origin = self._last
+        elif (
+            author == "unknown"
+            and not event.context_id
+            and (run := self._bare_run)
+            and time - run.time < _PRESS
+        ):
+            origin = run
         else:
             origin = self._remember(event.context_id, Origin(author, time))
         if origin.author == "unknown" and time - self._pressed < _PRESS:
@@ -140,10 +155,12 @@ class Attribution:
         action, since = self._last.action, time - self._last.time
         if action is None or event.context_id or state.device.momentary:
             return False
-        in_file = event.route == HOME_ASSISTANT and event.arrival is None
-        if action.device.momentary and not (action.device.about and action.device.about.members):
-            return since < _SCENE and state.device.key not in self._last.changed
-        return in_file and since < _BURST
+        changed, key = self._last.changed, state.device.key
+        if any(time - changed[member][1] < _CHAIN for member in _members(state.device) if member in changed):
+            return True  # a group follows its members
+        if action.device.momentary and key in (_members(action.device) or (key,)):
+            return since < _SCENE and (key not in changed or time - changed[key][1] < _CHAIN)
+        return event.route == HOME_ASSISTANT and event.arrival is None and since < _BURST
 
     @staticmethod
     def _contradicts(origin: Origin, call: _Call | None, state: State, time: float) -> bool:
@@ -164,3 +181,7 @@ class Attribution:
             if len(self._origins) > _KEPT:
                 del self._origins[next(iter(self._origins))]
         return origin
+
+
+def _members(device: Device) -> tuple[str, ...]:
+    return device.about.members if device.about else ()

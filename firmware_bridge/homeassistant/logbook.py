@@ -1,7 +1,6 @@
 """The logbook, which is also the Activity download. It says what caused a row, but gives no context id."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -10,13 +9,12 @@ import msgspec
 from firmware_bridge.event import TRIGGERED, Event
 from firmware_bridge.homeassistant.calls import Call
 from firmware_bridge.homeassistant.records import NO_CONTEXT, Attributes, Context
+from firmware_bridge.homeassistant.restarts import Restarts
 from firmware_bridge.homeassistant.services import requested
 from firmware_bridge.homeassistant.translator import Translator
 
 _TOGETHER = 1.5  # seconds within which the next device answers the same call
 _REUSED = 5.0  # seconds for which Home Assistant gives an entity's further changes the same context
-_BOOT = 30.0  # seconds that a start is taken to last if, after a crash, nothing marks its beginning
-_AFTER_BOOT = 2.0
 _TRIGGER = re.compile(r"state of (\w+\.\w+)")
 _OPPOSITE = {"on": "off", "off": "on", "locked": "unlocked", "unlocked": "locked"}
 
@@ -56,18 +54,16 @@ class Logbook:
         self._runs: dict[str, _Origin] = {}
         self._last_run = _Origin(NO_CONTEXT, 0.0)
         self._contexts: dict[str | None, Context] = {}  # of each entity's last row
+        self._restarts = Restarts()
         self._count = 0
 
     def read(self, entries: Sequence[Entry]) -> Iterator[Event]:
         """The entries are in time order."""
-        begins, ends = _boots(entries)
+        self._restarts.note((e.when, e.message) for e in entries if not e.entity_id)
         for entry in entries:
             entity = entry.entity_id or ""
             if entry.state is not None:
-                index = bisect_left(ends, entry.when)
-                yield from self._state(
-                    entity, entry.state, entry, index < len(ends) and begins[index] <= entry.when
-                )
+                yield from self._state(entity, entry.state, entry, self._restarts.explain(entity, entry.when))
             elif entity.startswith("automation."):
                 yield from self._run(entity, entry)
             else:
@@ -149,16 +145,3 @@ class Logbook:
     def _new(self, entry: Entry, user: str | None = None) -> Context:
         self._count += 1
         return Context(f"{round(entry.when * 1000):x}-{self._count % 4096:x}", None, user)
-
-
-def _boots(entries: Sequence[Entry]) -> tuple[list[float], list[float]]:
-    """When each restart began, and when it ended."""
-    begins, ends, stopped = [], [], None
-    for entry in entries:
-        if not entry.entity_id and entry.message == "stopped":
-            stopped = entry.when
-        elif not entry.entity_id and entry.message == "started":
-            begins.append(stopped or entry.when - _BOOT)
-            ends.append(entry.when + _AFTER_BOOT)
-            stopped = None
-    return begins, ends
