@@ -70,6 +70,8 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
 def _check_topic(field: str, topic: str, names: list[str]) -> None:
     if not is_topic(topic):
         raise ValueError(f"{field} is not a topic; write a {{placeholder}} in place of + or #")
+    if all(PLACEHOLDER.search(level) for level in topic.split("/")):
+        raise ValueError(f"{field} needs a fixed level, or it would match every product's topics")
     if len(set(names)) < len(names) or any(len(PLACEHOLDER.findall(one)) > 1 for one in topic.split("/")):
         raise ValueError(f"{field} may have one placeholder a level, and each only once")
 

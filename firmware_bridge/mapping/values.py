@@ -20,6 +20,7 @@ _NUMBER = re.compile(
 class Values:
     def __init__(self, rule: Rule, thing: Thing) -> None:
         self._rule, self._thing = rule, thing
+        self._absent = False
         self._path = rule.key.split(".") if rule.key else []
         self._listed = {payload.lower(): state.lower() for payload, state in rule.states.items()}
         self._states = self._listed or _WORDS
@@ -36,6 +37,12 @@ class Values:
             )
         if isinstance(thing, Button):
             return thing.press(thing.word(value, self._listed) if self._listed else value, message)
+        if self._listed.get(str(value).lower()) == "unavailable":
+            self._absent = True
+            return thing.set_online(False, message)
+        if self._absent:
+            self._absent = thing.offline = False
+            thing.forget()
         number = self._number(value)
         if number is not None and isinstance(thing, Meter):
             return thing.measure(number, message)
@@ -47,8 +54,6 @@ class Values:
                 return thing.dim(level, number, message)
             return thing.level(level, number, message)
         state = thing.word(value, self._states)
-        if state == "unavailable":
-            return thing.set_online(False, message)
         return thing.report("" if state == "toggle" else state, message)
 
     def request(self, message: Message) -> Events:

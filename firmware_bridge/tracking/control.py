@@ -17,6 +17,9 @@ class Control(Thing):
         self._heading = ""
         self._moved = False
 
+    def forget(self) -> None:
+        self.state, self.levels = None, {}
+
     def scaled(self, level: Level, value: object, full: float = 100) -> float | None:
         """A set point in degrees, or else a whole percentage of `full`."""
         number = self.number(value)

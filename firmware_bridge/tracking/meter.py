@@ -17,6 +17,9 @@ class Meter(Thing):
         super().__init__(key, route, skipped)
         self._readings = Readings()
 
+    def forget(self) -> None:
+        self.state, self._readings = None, Readings()
+
     def measure(self, value: object, message: Message) -> Events:
         number = self.number(value)
         if number is None:

@@ -74,6 +74,10 @@ class Thing:
         known, self.state = self.state is not None, state
         return self._changed(state, None, known, restored, message)
 
+    def forget(self) -> None:
+        """Its next report is a first sighting."""
+        self.state = None
+
     def explain(self, cause: Cause, message: Message) -> None:
         """Name the cause of the change that is about to be reported."""
         if not message.retained:

@@ -26,6 +26,7 @@ class Unit:
         self.controls: list[tuple[Part, Control]] = []
         self.endpoints: dict[str, str] = {}  # by name and by number
         self.speaks_json = False
+        self._derived = False
         self._readers: list[FieldReader] = []
         self._parts: list[Part] = []
         self._sample: Fields = {}
@@ -35,7 +36,7 @@ class Unit:
         # A lock's `action` names what happened to it, not a button.
         if any(part.role == "lock" for part in parts):
             parts = [part for part in parts if part.role != "button"]
-        things = []
+        self._derived, things = bool(members), []
         for part in parts[:MAX_PARTS]:
             about = Device(
                 label(self.name, part.suffix if part.role != "button" else ""),
@@ -70,6 +71,8 @@ class Unit:
     def report(self, fields: Fields, message: Message) -> Events:
         if not self.listed and not fields.keys() <= self._reported:
             self._learn(fields, fields.keys() - self._reported, reported=True)
+        # A group's state is only derived: it turns on with one member, and is published just before it.
+        message = message.as_seed() if self._derived else message
         events: Events = ()
         for read in self._readers:
             events += read(fields, message)

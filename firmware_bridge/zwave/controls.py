@@ -90,7 +90,7 @@ def _multilevel(address: Address, *, motor: bool) -> Control:
     was_cover = "position" in control.about.commands
     if motor or covering or was_cover or (_COVER.search(words) and "light" not in words):
         if not was_cover:
-            control.state, control.levels = None, {}
+            control.forget()
         return address.thing(
             Control, part, "cover", {**commands(topic, open="99", closed="0"), "position": level}
         )
