@@ -165,10 +165,23 @@ def test_a_group_or_scene(command, order, action):
     assert actions(wire, since) == [Z + action]
 
 
+@pytest.mark.parametrize(("command", "action"), [("ON", "den on"), ({"scene_recall": 1}, "den/scene/1 on")])
+def test_a_group_or_scene_without_the_lists(command, action):
+    wire = Wire()
+    for name in ("a", "den", "b"):
+        wire.send(Z + name, state("OFF", brightness=254))
+    since = len(wire.events)
+    wire.send(Z + "den/set", command, after=300)
+    for name in ("a", "den", "b"):
+        wire.send(Z + name, state("ON", brightness=254), after=0.03)
+    assert actions(wire, since) == [Z + action]
+
+
 def test_a_group_of_blinds():
     wire, since = den(BLIND, state="OPEN", position=100)
     wire.send(Z + "den/set", "CLOSE")
     for position in (70, 30, 0):
         for name in ("den", "a", "b"):
-            wire.send(Z + name, state("OPEN" if position else "CLOSE", position=position), after=1)
+            wire.send(Z + name, state("OPEN" if position else "CLOSE", position=position), after=0.1)
+        wire.now += 5
     assert actions(wire, since) == [Z + "den closed"]

@@ -23,8 +23,17 @@ def test_tasmota_says_everything_twice_and_answers_queries():
 
 def test_tasmota_discovery():
     wire = Wire()
-    found = {"t": "den", "mac": "A4CF12C0FFEE", "ft": "%topic%/%prefix%/", "dn": "Den", "fn": ["Up", "Down", "Reading lamp", None],
-             "rl": [3, 3, 2, 0], "lt_st": 1, "sho": [1], "state": ["AUS", "AN", "UM", "HALT"]}  # fmt: skip
+    found = {
+        "t": "den",
+        "mac": "A4CF12C0FFEE",
+        "ft": "%topic%/%prefix%/",
+        "dn": "Den",
+        "fn": ["Up", "Down", "Reading lamp", None],
+        "rl": [3, 3, 2, 0],
+        "lt_st": 1,
+        "sho": [1],
+        "state": ["AUS", "AN", "UM", "HALT"],
+    }
     wire.send("tasmota/discovery/A4CF12C0FFEE/config", found, retained=True)
     wire.send("den/tele/STATE", {"POWER1": "AUS", "POWER2": "AUS", "POWER3": "AUS", "Dimmer": 50})
     assert wire.send("den/stat/POWER1", "AN") == []
@@ -179,3 +188,21 @@ def test_zwave_keys_sensors_locks_and_scenes():
         "?zwave/scene/2 on"
     ]
     assert "zwave/9/lock unavailable" in wire.send("zwave/_CLIENTS/ZWAVE_GATEWAY-a/status", value(False))
+
+
+def test_a_command_does_not_make_a_light_or_a_shutter_of_a_relay():
+    wire = Wire()
+    wire.send("stat/plug/POWER", "OFF")
+    wire.send("zigbee2mqtt/plug/set", {"state": "ON", "brightness": 10})
+    for command in ("Dimmer", "ShutterOpen1", "FanSpeed", "Power4"):
+        wire.send(f"cmnd/tasmotas/{command}", "1")
+    assert wire.send("stat/plug/POWER", "ON") == ["tasmota/plug on"]
+    wire.send("zigbee2mqtt/plug", {"state": "ON"})
+    assert [about.category for about in wire.about.values()] == ["switch", "switch"]
+
+
+def test_a_zwave_node_that_wakes_has_not_restarted():
+    wire = Wire()
+    wire.send("zwave/9/48/0/Motion", value(False))
+    wire.send("zwave/9/status", {"value": True, "status": "Awake"})
+    assert wire.send("zwave/9/48/0/Motion", value(True), after=0.1) == ["zwave/9/motion on"]

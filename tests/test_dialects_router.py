@@ -3,6 +3,7 @@
 import json
 from datetime import UTC
 
+import paho.mqtt.client as mqtt
 import pytest
 
 from benchmarks.telemetry import START, telemetry
@@ -10,7 +11,9 @@ from firmware_bridge.errors import BridgeError, MalformedEvent
 from firmware_bridge.filters import covers
 from firmware_bridge.router import DIALECTS, Router
 from firmware_bridge.tracking.nodes import MAX_DEVICES
-from tests.wires import MAPPINGS, Wire
+from tests.brokers import HOST, MOSQUITTO, mosquitto, wait_for
+from tests.dialect_cases import CASES
+from tests.wires import MAPPINGS, Wire, encode
 
 
 def test_no_filter_takes_everything_or_repeats_another():
@@ -52,6 +55,33 @@ def test_a_message_that_matches_two_filters_counts_once():
     assert sum(covers(one, topic) for one in wire.router.topics) == 2
     heard = [wire.send(topic, {"action": "single"}, after=after) for after in (1, 0, 1, 1)]
     assert [len(events) for events in heard] == [1, 0, 1, 1]
+
+
+@pytest.mark.skipif(not MOSQUITTO, reason="needs Mosquitto")
+def test_mosquitto_delivers_each_dialects_report_and_a_press_once():
+    wire, topics, heard = Wire(), [], []
+    sent = {case.topic: next(iter(case.payloads.values())) for case in CASES if not case.mapping}
+    sent |= {"zigbee2mqtt/remote": {"action": "single"}, "zigbee2mqtt/status": {"action": "single"}}
+
+    def on_message(_client, _userdata, message):
+        heard.extend(wire.send(message.topic, message.payload, after=0))
+        topics.append(message.topic)
+
+    client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2, protocol=mqtt.MQTTv5)
+    client.on_message = on_message
+    with mosquitto() as port:
+        client.connect(HOST, port)
+        client.subscribe([(topic, 0) for topic in wire.router.topics])
+        for topic, payload in (*sent.items(), ("edgerec/events", {"device": "last", "state": "on"})):
+            client.publish(topic, encode(payload))
+        client.loop_start()
+        wait_for(lambda: "last on" in heard)
+        client.disconnect()
+        client.loop_stop()
+    assert all(topics.count(topic) == 1 for topic in sent if topic != "zigbee2mqtt/status")
+    assert [one for one in heard if "single" in one] == [
+        f"zigbee2mqtt/{n}/action single" for n in ("remote", "status")
+    ]
 
 
 def test_the_eventstream_silences_the_statestream():
@@ -119,7 +149,8 @@ def test_homie_targets_and_momentary_properties():
 def test_a_mapping_reads_json_and_shows_only_the_commands_that_it_is_given(tmp_path):
     rule = 'name = "amp"\nstate_topic = "amp/now"\ncommand_topic = "amp/do"\n'
     commands = 'commands = { volume = \'{"out":{"vol":$value}}\' }'
-    text = f'[[device]]\n{rule}key = "mode"\n[[device]]\n{rule}key = "out.vol"\nlevel = "volume"\nrange = [-80, 0]\n{commands}'
+    text = f'[[device]]\n{rule}key = "mode"\n[[device]]\n{rule}key = "out.vol"\nlevel = "volume"\n'
+    text += f"range = [-80, 0]\n{commands}"
     (tmp_path / "m.toml").write_text(text, encoding="utf-8-sig")
     wire = Wire(mapping=tmp_path / "m.toml")
     assert wire.send("amp/now", {"mode": "Playing", "out": {"vol": -20}}) == [
@@ -150,3 +181,11 @@ def test_a_bad_mapping_names_the_cause(tmp_path, fields, cause):
     (tmp_path / "m.toml").write_text("[[device]]\n" + "\n".join(lines))
     with pytest.raises(BridgeError, match=cause):
         Router(UTC, mapping=tmp_path / "m.toml")
+
+
+def test_the_manuals_mapping(tmp_path):
+    manual = (MAPPINGS.parent / "devices.md").read_text(encoding="utf-8")
+    (tmp_path / "m.toml").write_text(manual.partition("```toml")[2].partition("```")[0])
+    wire = Wire(mapping=tmp_path / "m.toml")
+    assert wire.send("house/den/lamp", "0") == ["~house/den off"]
+    assert wire.perform("house/den", "on") == ["?house/den on"]

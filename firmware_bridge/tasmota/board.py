@@ -34,13 +34,14 @@ class Board:
         self.words = {**SWITCHING, "2": "toggle", "blink": "", "blinkoff": "", "3": "", "4": "", "hold": ""}
         self.relays: dict[int, Control] = {}
         self.dimmed: int | None = None  # the relay that `Dimmer` belongs to
+        self.fallback = ""  # the name that it always answers to
         self._command_topic = command_topic
-        self._found = Discovery(name)
+        self.found = Discovery(name)
         self._motors: set[int] = set()  # relays that drive a shutter or a fan
         self._others: dict[str, Thing] = {}
 
     def discover(self, found: Discovery, message: Message) -> Events:
-        self._found = found
+        self.found = found
         self.words |= dict(zip(map(str.lower, found.state), ("off", "on", "toggle"), strict=False))
         uses = dict(enumerate(found.rl[:32], 1))
         if found.lt_st:
@@ -59,7 +60,7 @@ class Board:
     def light(self, number: int | None = None) -> Control:
         """The light is the last of the relays."""
         number = number or self.dimmed or max(self.relays, default=1)
-        if number > (self.dimmed or 0) and not self._found.lt_st:
+        if number > (self.dimmed or 0) and not self.found.lt_st:
             before, self.dimmed = self.dimmed, number
             self._describe(number)
             if before:
@@ -77,8 +78,7 @@ class Board:
                 self.node.things.pop(relay.key, None)
         return events
 
-    def shutter(self, number: int, message: Message) -> tuple[Control, Events]:
-        events = () if self._found.rl else self.drives({2 * number - 1, 2 * number}, message)
+    def shutter(self, number: int) -> Control:
         topic = f"{self._command_topic}Shutter"
         scale, offset = (-1.0, 100.0) if self.inverted(number) else (1.0, 0.0)
         moves = {
@@ -86,10 +86,10 @@ class Board:
             "closed": Command(f"{topic}Close{number}", ""),
             "position": Command(f"{topic}Position{number}", "$value", scale, offset),
         }
-        return self.part(Control, f"shutter{number}", "cover", moves), events
+        return self.part(Control, f"shutter{number}", "cover", moves)
 
     def inverted(self, shutter: int) -> bool:
-        return any(options & 1 for options in self._found.sho[shutter - 1 : shutter])
+        return any(options & 1 for options in self.found.sho[shutter - 1 : shutter])
 
     def fan(self) -> Control:
         topic = f"{self._command_topic}FanSpeed"
@@ -106,7 +106,7 @@ class Board:
         return thing
 
     def _describe(self, number: int) -> Control:
-        found, suffix = self._found, str(number) if number > 1 else ""
+        found, suffix = self.found, str(number) if number > 1 else ""
         named = next((name for name in found.fn[number - 1 : number] if name), "Tasmota")
         title = label(self._title(), suffix) if named.startswith("Tasmota") else label(named)
         lights = number == self.dimmed or found.rl[number - 1 : number] == (_LIGHT,) or found.so.get("30")
@@ -119,10 +119,10 @@ class Board:
         return relay
 
     def _about(self, title: str, suffix: str, category: str | None, moves: dict[str, Command]) -> Device:
-        identity = f"{self._found.mac[:32]}/{suffix}" if self._found.mac else None
+        identity = f"{self.found.mac[:32]}/{suffix}" if self.found.mac else None
         return Device(
             title, category and guarded(category, title, self.name), identity=identity, commands=moves
         )
 
     def _title(self) -> str:
-        return self.name if self._found.dn in ("", "Tasmota") else self._found.dn
+        return self.name if self.found.dn in ("", "Tasmota") else self.found.dn

@@ -72,11 +72,10 @@ class Tasmota(TopicDialect):
         if message.retained:
             return ()
         name = _name(before, after)
-        if name == EVERYONE:
-            boards = list(self._boards.values())
-        else:
-            boards = [self._fallbacks.get(name) or self._board(before, after)]
-        return tuple(event for board in boards for event in read_request(board, command, message))
+        if name != EVERYONE:
+            return read_request(self._fallbacks.get(name) or self._board(before, after), command, message)
+        events = (event for board in self._boards.values() for event in read_request(board, command, message))
+        return tuple(event for event in events if self._nodes.things[event.device].state)
 
     def _discover(self, message: Message) -> Events:
         if not message.payload:
@@ -90,8 +89,9 @@ class Tasmota(TopicDialect):
             self._nodes.skipped["a Tasmota device outside the base topics"] += 1
             return ()
         board = self._board(match[1], match[3])
-        self._fallbacks = {name: other for name, other in self._fallbacks.items() if other is not board}
-        self._fallbacks[f"DVES_{found.mac[-6:]}_fb"] = board
+        self._fallbacks.pop(board.fallback, None)
+        board.fallback = f"DVES_{found.mac[-6:]}_fb"
+        self._fallbacks[board.fallback] = board
         return board.discover(found, message)
 
 

@@ -66,7 +66,8 @@ def _read_part(board: Board, name: str, number: int, value: Any, message: Messag
     if name == "fanspeed":
         return board.drives({2, 3, 4}, message) + board.fan().dim("speed", value, message, FAN_SPEEDS)
     if name == "shutter":
-        shutter, events = board.shutter(number, message)
+        shutter = board.shutter(number)
+        events = () if board.found.rl else board.drives({2 * number - 1, 2 * number}, message)
         status = value if isinstance(value, dict) else {"Position": value}
         position, inverted = shutter.scaled("position", status.get("Position")), board.inverted(number)
         heading = shutter.word(status.get("Direction"), _INVERTED if inverted else _HEADINGS)

@@ -35,20 +35,22 @@ def read_request(board: Board, command: str, message: Message) -> Events:
 
 def _request(board: Board, name: str, number: int, value: str, message: Message) -> Events:
     if name.startswith("shutter") and number:
-        shutter, events = board.shutter(number, message)
+        shutter = board.shutter(number)
         if name != "shutterposition":
-            return events + shutter.request(name.removeprefix("shutter"), MOVING, message)
+            return shutter.request(name.removeprefix("shutter"), MOVING, message)
         if _NUMBER.fullmatch(value):
             position = 100 - int(value) if board.inverted(number) else value
-            return events + shutter.request_level("position", position, message)
-        return events + shutter.request(value.strip("?"), _POSITIONS, message)
+            return shutter.request_level("position", position, message)
+        return shutter.request(value.strip("?"), _POSITIONS, message)
     if name == "power" and value not in ("", "?"):  # those two only ask
         relays = [board.relay(number)] if number else list(board.relays.values())
         return tuple(
             event for relay in relays if relay for event in relay.request(value, board.words, message)
         )
     if name == "dimmer" and _NUMBER.fullmatch(value):
-        return board.light().request_level("brightness", value, message)
+        # Only a report makes a light of a relay: the command may have been sent to a plug.
+        light = board.relay(board.dimmed or max(board.relays, default=1))
+        return light.request_level("brightness", value, message) if light else ()
     if name == "fanspeed" and _NUMBER.fullmatch(value):
         return board.fan().request_level("speed", value, message, FAN_SPEEDS)
     return ()

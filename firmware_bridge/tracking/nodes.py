@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from firmware_bridge.device import Command, Device
 from firmware_bridge.errors import MalformedEvent
@@ -14,6 +14,8 @@ from firmware_bridge.tracking.words import ON_OFF, Words
 MAX_DEVICES = 10_000  # an ecosystem
 ONLINE: Words = {**ON_OFF, "online": "on", "offline": "off"}
 
+# Whose word it is: the device's own, its hub's about it, or the hub's about itself.
+Speaker = Literal["device", "hub", "gateway"]
 Part = TypeVar("Part", bound=Thing)
 
 
@@ -68,7 +70,7 @@ class Node:
         self._nodes.skipped[reason] += 1
         return ()
 
-    def read_online(self, value: object, message: Message, of: str = "node") -> Events:
+    def read_online(self, value: object, message: Message, of: Speaker = "device") -> Events:
         state = ONLINE.get(str(value).lower()) if isinstance(value, str | int) else None
         if state is None:
             if value != "":
@@ -76,7 +78,11 @@ class Node:
             return ()
         self._down = self._down - {of} if state == "on" else self._down | {of}
         things = (thing for thing in self.things.values() if thing.follows_node)
-        return tuple(event for thing in things for event in thing.set_online(not self._down, message))
+        # A device that restarts quickly shows only a fresh `online`. A hub repeats that for other reasons.
+        online, restarted = not self._down, of == "device"
+        return tuple(
+            event for one in things for event in one.set_online(online, message, restarted=restarted)
+        )
 
 
 def check_room(known: Mapping[str, object], name: str) -> None:

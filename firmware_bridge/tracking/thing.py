@@ -83,13 +83,12 @@ class Thing:
         if not message.retained:
             self._witness = (message.now + WITNESS, cause)
 
-    def set_online(self, online: bool, message: Message) -> Events:
+    def set_online(self, online: bool, message: Message, *, restarted: bool = False) -> Events:
         was_offline, self.offline = self.offline, not online
         if not online:
             gone = not was_offline and (self._told or bool(self._last_known(message)))
             return (self._event("unavailable", message, seed=message.retained),) if gone else ()
-        # A quick restart shows no `offline`, only a fresh `online`.
-        if not message.retained:
+        if not message.retained and (was_offline or restarted):
             self._waking, self._heard = message.now + WAKING, ()
         return self._last_known(message) if was_offline else ()
 

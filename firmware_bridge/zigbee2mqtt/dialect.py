@@ -35,7 +35,7 @@ class Zigbee2MQTT(TopicDialect):
             return partial(_request, network, match[1], match[3]) if match[2] == "set" else ignore
         name, _, last = address.rpartition("/")
         if name and last == "availability":
-            return lambda message: network.unit(name).node.read_online(_availability(message), message)
+            return lambda message: network.unit(name).node.read_online(_availability(message), message, "hub")
         return partial(_unlisted, network, address, name, last)
 
     def _bind_bridge(self, network: Network, address: str) -> Reader:
@@ -66,7 +66,7 @@ def _unlisted(network: Network, address: str, name: str, field: str, message: Me
     parent = network.units.get(name)
     if not message.payload or (parent and field in parent.endpoints):
         return ()
-    return network.unit(address).read_state(message)
+    return network.mark_members(network.unit(address).read_state(message), message)
 
 
 def _request(network: Network, address: str, field: str | None, message: Message) -> Events:
@@ -81,4 +81,7 @@ def _request(network: Network, address: str, field: str | None, message: Message
             raise MalformedEvent("the command is neither a JSON object nor a state")
     unit, endpoint = network.find(address) or (network.unit(address), "")
     fields = value if isinstance(value, dict) and not field else {field or "state": value}
-    return unit.request(fields, endpoint, message)
+    events = unit.request(fields, endpoint, message)
+    if events and not unit.listed:
+        network.asked = events
+    return events

@@ -13,6 +13,7 @@ from firmware_bridge.zigbee2mqtt.guess import guess
 from firmware_bridge.zigbee2mqtt.listing import ListedDevice, ListedGroup, entries
 from firmware_bridge.zigbee2mqtt.unit import Unit
 
+_ECHO = 0.25  # seconds within which the members of a group are published
 _GROUP_STATES: dict[str, Fields] = {
     "cover": {"state": "OPEN", "position": 0},
     "lock": {"state": "LOCK"},
@@ -25,6 +26,7 @@ class Network:
     def __init__(self, base: str, nodes: Nodes) -> None:
         self.base, self._nodes = base, nodes
         self.units: dict[str, Unit] = {}
+        self.asked: Events = ()  # the last command to a name that is in no list
         self._devices: dict[str, Unit] = {}  # by hardware address
         self._groups: dict[str, Unit] = {}  # by number
         self._group_list: list[ListedGroup] = []
@@ -42,6 +44,18 @@ class Network:
         if parent and last in parent.endpoints and not (whole and whole.listed):
             return parent, parent.endpoints[last]
         return (whole, "") if whole else None
+
+    def mark_members(self, events: Events, message: Message) -> Events:
+        """Without the lists, what does at once as another name was told to is taken as a member of it."""
+        if not (events and self.asked) or message.now - self.asked[0].time > _ECHO:
+            return events
+        told = {(request.property, request.state) for request in self.asked}
+        follows = {
+            event.device
+            for event in events
+            if event.kind == "control" and (event.property, event.state) in told
+        } - {request.device for request in self.asked}
+        return tuple(replace(event, seed=True) if event.device in follows else event for event in events)
 
     def read_devices(self, message: Message) -> Events:
         devices = {}

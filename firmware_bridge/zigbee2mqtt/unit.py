@@ -14,6 +14,7 @@ from firmware_bridge.zigbee2mqtt.parts import KINDS, FieldReader, commands_for, 
 
 MAX_FIELDS = 256
 MAX_PARTS = 128
+_TRAVEL = 120.0  # seconds
 # Zigbee2MQTT cuts a command's topic at the first of these, so it would reach another device.
 _MISLEADING = re.compile(r"/[gs]et(/|$)")
 
@@ -27,6 +28,7 @@ class Unit:
         self.endpoints: dict[str, str] = {}  # by name and by number
         self.speaks_json = False
         self._derived = False
+        self._travels = -1.0  # until when a group of covers may be answering a command
         self._readers: list[FieldReader] = []
         self._parts: list[Part] = []
         self._sample: Fields = {}
@@ -56,7 +58,8 @@ class Unit:
         suffix = f"{endpoint}/scene/{number}".lstrip("/")
         scene = self.node.thing(Scene, f"{self.topic}/{suffix}")
         if name or not scene.about.label:
-            members = [key for _, control in self.controls for key in control.about.members or (control.key,)]
+            controls = self.controls if self.listed else []  # else it may be a group of unknown members
+            members = [key for _, control in controls for key in control.about.members or (control.key,)]
             topic = "/".join(filter(None, (self.topic, endpoint, "set")))
             recall = {"on": Command(topic, f'{{"scene_recall":{number}}}')} if self._addressable() else {}
             title = label(self.name, name or f"scene {number}")
@@ -72,7 +75,7 @@ class Unit:
         if not self.listed and not fields.keys() <= self._reported:
             self._learn(fields, fields.keys() - self._reported, reported=True)
         # A group's state is only derived: it turns on with one member, and is published just before it.
-        message = message.as_seed() if self._derived else message
+        message = message.as_seed() if self._derived and message.now > self._travels else message
         events: Events = ()
         for read in self._readers:
             events += read(fields, message)
@@ -92,14 +95,19 @@ class Unit:
             fields = {
                 f"{key.removesuffix('_' + endpoint)}_{endpoint}": value for key, value in fields.items()
             }
-        if not self.listed:
+        # A command is a guide only until the device speaks: a brightness may be sent to a plug.
+        if not self.listed and not self._reported:
             self._learn(fields, fields.keys() - self._sample.keys(), reported=False)
         for part, control in self.controls:
             events += read_request(part, control, fields, message)
+            if events and part.role == "cover":
+                self._travels = message.now + _TRAVEL
         return events
 
     def _learn(self, fields: Fields, new: Iterable[str], *, reported: bool) -> None:
         before = dict(self._sample)
+        if reported and not self._reported:
+            self._sample.clear()
         for field in sorted(new)[:MAX_FIELDS]:
             value = fields[field]
             if tells(field):

@@ -51,7 +51,7 @@ class ZWave(TopicDialect):
         value = message.value()
         if isinstance(value, dict):
             value = False if value.get("status") == "Dead" else value.get("value", "")
-        return self._nodes[node].read_online(value, message)
+        return self._nodes[node].read_online(value, message, "hub")
 
     def _scene(self, base: str, topic: str, message: Message) -> Events:
         match message.fields().get("args"):
