@@ -1,10 +1,17 @@
 import sqlite3
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from itertools import accumulate
+from zoneinfo import ZoneInfo
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from edgerec.errors import HistoryError
 from edgerec.history.history import load_history
 from edgerec.history.journal import FILE, Journal
+from edgerec.history.spelling import TimeColumn
+from firmware_bridge.times import read_time
 from tests.helpers import at, document, error, ok, write_csv
 
 CLEAN = """time,device,state,kind
@@ -46,6 +53,22 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, name):
     clean = load(tmp_path, CLEAN)
     assert [event.state for event in clean] == ["on", "21.5", "off"]
     assert load(tmp_path, SAVED[name]) == clean
+
+
+@given(
+    st.lists(st.integers(-200_000, 200_000), min_size=1), st.sampled_from(["Europe/Berlin", "America/Havana"])
+)
+def test_a_whole_column_of_times_reads_as_its_rows_do(seconds, zone):
+    around = datetime(2026, 10, 25) if zone == "Europe/Berlin" else datetime(2026, 11, 1)
+    values = [(around + timedelta(seconds=second)).isoformat() for second in sorted(seconds)]
+    one_by_one = accumulate(values, lambda last, value: read_time(value, ZoneInfo(zone), last), initial=0.0)
+    assert TimeColumn(values, ZoneInfo(zone)).read() == (list(one_by_one)[1:], False)
+
+
+def test_an_error_far_down_a_file_has_its_line(tmp_path):
+    rows = [f"{1799082131 + i},a,{i}\n" + "\n" * (i % 100 == 0) for i in range(1000)]
+    with pytest.raises(HistoryError, match="line 1012: state is empty"):
+        load(tmp_path, "time,device,state\n" + "".join(rows) + "1799092131,a,\n")
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -140,6 +140,15 @@ def test_only_mosquitto_subs_retain_flag_always_means_a_replay(tmp_path, key, se
     assert [event.seed for event in load_history(tmp_path / "file", "UTC").events] == seeds
 
 
+@pytest.mark.parametrize("write", [files.write_activity, files.write_history])
+def test_a_download_reads_the_same_after_a_spreadsheet_has_saved_it(tmp_path, write):
+    path = write(tmp_path / "file", FOUND + CHANGES)
+    clean, (header, rows) = load_history(path, "UTC").events, path.read_text().split("\n", 1)
+    saved = f"\ufeffMy home\n{header.replace('_', ' ').title()}\n,,\n{rows.replace(',on,', ',ON,')}"
+    path.write_text(saved.replace(",", ";"), newline="\r\n")
+    assert load_history(path, "UTC").events == clean
+
+
 def test_what_changes_during_a_restart_in_history_csv_is_no_change(tmp_path):
     lights = [f"light.{name}" for name in "abcd"]
     events = [at(0, light, "on") for light in lights] + [at(60, light, "unavailable") for light in lights[:3]]

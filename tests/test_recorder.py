@@ -52,6 +52,11 @@ def test_a_closed_database_gets_no_files_beside_it(path):
     assert contents(path.parent) == before
 
 
+def test_rows_that_have_lost_their_links_are_still_changes(path):
+    whole = load_history(path, "UTC").events
+    assert load_history(altered(path, "UPDATE states SET old_state_id = NULL"), "UTC").events == whole
+
+
 def test_half_migrated_rows_are_read(path):
     whole = load_history(path, "UTC").events
     altered(

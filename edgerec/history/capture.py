@@ -48,7 +48,7 @@ def read_capture(
     """A capture may begin or end in mid-line and hold binary payloads, so a bad line is only counted."""
     time, start = 0.0, None
     for text in lines:
-        if text.isspace():
+        if not text.strip():
             continue
         try:
             line = _line.decode(text)
@@ -61,8 +61,8 @@ def read_capture(
             # mosquitto_sub flags what the broker replays; other recorders keep the publisher's flag.
             retained = line.retain in (1, "1", "true") and (line.tst is not None or time - start < _REPLAY)
             yield from router.read(line.topic, _payload(line), retained, time)
-        except _UNREADABLE:
-            skipped["malformed"] += 1
+        except _UNREADABLE as error:
+            skipped[error.reason if isinstance(error, MalformedEvent) else "malformed"] += 1
     skipped.update(router.skipped)
 
 

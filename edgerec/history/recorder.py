@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from edgerec.history.recorder_file import open_recorder
-from edgerec.history.recorder_rows import context_of, rows_of
+from edgerec.history.recorder_rows import UNKNOWN, context_of, rows_of
 from firmware_bridge.errors import MalformedEvent
 from firmware_bridge.event import Event
 from firmware_bridge.homeassistant.calls import Call, read_call
@@ -39,18 +39,16 @@ def read_recorder(path: Path, skipped: Counter[str]) -> Iterator[Event]:
             elif not name:
                 skipped["no entity"] += 1
             elif first is None:
-                yield from translator.count(
-                    reader.event(name, json, round(time, 6), context_of(own, parent, user))
-                )
-            elif translator.entity(name).kind is None or name.startswith("automation."):
+                context = context_of(own, parent, user)
+                yield from translator.count(reader.event(name, json, round(time, 6), context))
+            elif (entity := translator.entity(name)).kind is None or entity.domain == "automation":
                 translator.count([])
-                if name.startswith("automation."):  # only for its name: its runs are events
+                if entity.kind:  # only for an automation's name: its runs are events
                     translator.entity(name, reader.attributes(json))
             else:
+                seed = entity.raw is None if first == UNKNOWN else bool(first)
                 context = context_of(own, parent, user)
-                yield from translator.count(
-                    reader.state(name, state, json, round(time, 6), context, bool(first))
-                )
+                yield from translator.count(reader.state(name, state, json, round(time, 6), context, seed))
 
 
 class _Reader:
@@ -59,14 +57,14 @@ class _Reader:
         self._calls: OrderedDict[str | None, _Calls] = OrderedDict()
 
     def state(
-        self, entity: str, state: str | None, json: str | None, time: float, context: Context, first: bool
+        self, entity: str, state: str | None, json: str | None, time: float, context: Context, seed: bool
     ) -> list[Event]:
         level = None
         if state == "on" and entity.startswith("light.") and (calls := self._calls.get(context.id)):
             level = calls.brightness.pop(entity, None) or calls.brightness.get(None)
         # An entity that is removed has no state.
         return self.translator.state(
-            entity, state or "unavailable", self.attributes(json), time, context, first, level
+            entity, state or "unavailable", self.attributes(json), time, context, seed, level
         )
 
     def event(self, kind: str, json: str | None, time: float, context: Context) -> list[Event]:

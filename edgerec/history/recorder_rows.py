@@ -13,6 +13,8 @@ from firmware_bridge.homeassistant.records import Context
 # start (None for an event), and the context's three ids.
 Row = tuple[float, str | None, str | None, str | None, int | None, Any, Any, Any]
 
+UNKNOWN = -1  # whether a state is the first
+
 _LETTERS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _PAIRS = [a + b for a in _LETTERS for b in _LETTERS]
 _SHIFTS = range(120, -1, -10)
@@ -29,7 +31,9 @@ def rows_of(db: sqlite3.Connection) -> Iterator[Row]:
     states = _Query(db, "states")
     entity = states.joined("states_meta", "metadata_id", "entity_id", "entity_id")
     attributes = states.joined("state_attributes", "attributes_id", "shared_attrs", "attributes")
-    first = "t.old_state_id IS NULL" if "old_state_id" in states.columns else "0"
+    # A database that was converted from another engine may have lost the links between its rows.
+    linked = db.execute("SELECT 1 FROM states WHERE old_state_id IS NOT NULL LIMIT 1").fetchone()
+    first = "t.old_state_id IS NULL" if linked else str(UNKNOWN)
     streams += states.run("last_updated", f"{entity}, CAST(t.state AS TEXT), {attributes}, {first}", "1")
     return heapq.merge(*streams, key=itemgetter(0))
 

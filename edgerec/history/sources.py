@@ -32,11 +32,11 @@ def read_file(
             head = stream.read(_HEAD).removeprefix(codecs.BOM_UTF8)
             if head.startswith(MAGIC):
                 return read_recorder(path, skipped)
-            if is_capture(head.split(b"\n", 50)[:50]):
+            if is_capture(head.splitlines()[:50]):
                 from firmware_bridge.router import Router  # it loads every dialect
 
                 router = Router(zone, bases=bases, mapping=mapping)
-                lines = chain((head + stream.readline()).splitlines(keepends=True), stream)
+                lines = chain.from_iterable(map(bytes.splitlines, chain([head + stream.readline()], stream)))
                 return _in_order(list(read_capture(lines, zone, router, skipped)), skipped)
             if path.stat().st_size > MAX_FILE_BYTES:
                 raise HistoryError(f"{path} is over the limit of 1 GiB")

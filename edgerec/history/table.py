@@ -88,9 +88,7 @@ class Table:
         if "".join(row[width:]).strip():
             raise BadLine(line, f"{len(row)} cells, but the header has {width}")
         row[:] = (row + [""] * width)[:width]
-        is_header = row[self._key].strip().lower() == self.layout[1] and "state" in map(
-            str.lower, map(str.strip, row)
-        )
+        is_header = _name(row[self._key]) == self.layout[1] and "state" in map(_name, row)
         return not is_header and bool("".join(row).strip())
 
     def _lines(self) -> Iterator[str]:
@@ -110,7 +108,7 @@ def _find_header(
     for number, text in zip(range(1, _TITLE_LINES + 1), lines, strict=False):
         for separator in _SEPARATORS:
             cells = next(csv.reader([text[:4096]], delimiter=separator, skipinitialspace=True), [])
-            header = [cell.strip().lower() for cell in cells]
+            header = list(map(_name, cells))
             for layout in layouts:
                 lacks = [name for name in layout if name not in header]
                 if not lacks:
@@ -119,3 +117,7 @@ def _find_header(
                     nearest, closest, missing = number, layout, lacks
     wanted = f"{', '.join(closest[:-1])} and {closest[-1]}"
     raise BadLine(nearest, f"no header with the columns {wanted} (missing: {', '.join(missing)})")
+
+
+def _name(cell: str) -> str:
+    return "_".join(cell.lower().split())

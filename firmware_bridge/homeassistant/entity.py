@@ -15,19 +15,7 @@ _FRESH = 10.0  # seconds by which the time of a press may differ from that of it
 _WORD = re.compile(r"[a-z][a-z_-]{0,31}")
 _GESTURE = re.compile(r"[\w -]{1,64}")
 _STAMPED = ("scene", "button", "input_button")  # their state is the time of their last use
-_VERBATIM = frozenset(
-    {
-        *_STAMPED,
-        "select",
-        "input_select",
-        "number",
-        "input_number",
-        "input_datetime",
-        "date",
-        "time",
-        "datetime",
-    }
-)
+_VALUES = ("select", "input_select", "number", "input_number", "input_datetime", "date", "time", "datetime")
 
 
 class Entity:
@@ -46,33 +34,36 @@ class Entity:
     def new_state(
         self, raw: str, attributes: Attributes | None, time: float, readings: Readings
     ) -> str | None:
-        """The state to report, or None if there is nothing to say."""
-        if self.domain == "automation":
+        """The state to report, or None if there is nothing to say. Raises `ValueError` if it is none."""
+        domain = self.domain
+        if domain == "automation":
             return TRIGGERED if attributes and self._happened(attributes.last_triggered, time) else None
-        if raw == self.raw and self.domain != "sensor":
+        if raw == self.raw and (domain != "sensor" or self.kind == "button"):
             return None
-        repeated, self.raw = raw == self.raw, raw
-        if self.domain == "event":
+        self.raw, state = raw, raw.lower()
+        if domain == "event":
             return _gesture(attributes and attributes.event_type) if self._happened(raw, time) else None
-        state = raw if self.domain in _VERBATIM else raw.lower()
         if state in ABSENT:
             # A scene or button that was never used is unknown, and yet it works.
-            if (self.state is None and self.kind != "control") or (
-                state == "unknown" and self.domain in _STAMPED
-            ):
+            unused = state == "unknown" and domain in _STAMPED
+            if unused or (self.state is None and self.kind != "control"):
                 return None
-        elif self.domain in TRACKERS:
-            state = "home" if state == "home" else "not_home"
-        elif self.domain == "sensor":
+        elif domain == "sensor":
             if self.kind == "button":
-                return None if repeated or state in ("", "none") else _gesture(state)
-            if (value := number(raw)) is not None:
-                if not readings.worth_keeping(self.id, value, time) and self.state not in ABSENT:
+                return None if state in ("", "none") else _gesture(state)
+            if (value := number(raw)) is None:
+                if not _WORD.fullmatch(state):
                     return None
-            elif not _WORD.fullmatch(state):
+            elif not readings.worth_keeping(self.id, value, time) and self.state not in ABSENT:
                 return None
-        elif self.domain not in _VERBATIM and not _GESTURE.fullmatch(state):
-            return None
+        elif domain in TRACKERS:
+            state = "home" if state == "home" else "not_home"
+        elif domain in _STAMPED:
+            datetime.fromisoformat(state := raw.upper())
+        elif domain in _VALUES:
+            state = raw
+        elif not _GESTURE.fullmatch(state):
+            raise ValueError
         if state == self.state or not state:
             return None
         self.state = text(state)

@@ -44,9 +44,7 @@ class Follower:
         self, since: float | None, skipped: Counter[str], put: Callable[[Iterable[Event]], None]
     ) -> None:
         now = time.time()
-        self._cursor = (
-            now - FIRST_DAYS * 86400 if since is None else min(now, max(since, now - MAX_DAYS * 86400))
-        )
+        self._cursor = now - FIRST_DAYS * 86400 if since is None else max(since, now - MAX_DAYS * 86400)
         self._translator, self._skipped, self._put = Translator(skipped), skipped, put
         self._subscriptions: dict[int | None, str] = {}
 

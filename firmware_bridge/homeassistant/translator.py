@@ -15,6 +15,7 @@ from firmware_bridge.readings import Readings
 
 MAX_ENTITIES = 50_000
 
+_REMOTE = ("sensor", "button")
 _UNREGISTERED = Registration()
 _LEFT_OUT = Entity("", None)
 
@@ -80,12 +81,14 @@ class Translator:
         if entity.kind is None:
             return []
         was_absent = entity.state in ABSENT
-        state = entity.new_state(raw, attributes, time, self._readings)
+        try:
+            state = entity.new_state(raw, attributes, time, self._readings)
+        except ValueError:
+            self.skipped["not a state"] += 1
+            return []
         if state is None and entity.kind != "control":
             return []
-        if seed and (
-            entity.domain == "automation" or (entity.kind == "button" and "button" not in entity.domain)
-        ):
+        if seed and (entity.domain in ("automation", "event") or (entity.domain, entity.kind) == _REMOTE):
             return []  # a run or a gesture is no state to be found in
         events = self._about(entity, time)
         if state is not None:
