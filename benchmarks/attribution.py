@@ -40,9 +40,11 @@ class Score:
 def sources(folder, scratch):
     yield "recorder database", folder / "home-assistant_v2.db"
     lines = (folder / "mqtt.jsonl").read_text().splitlines(keepends=True)
-    for name, topic in (("eventstream", "ha/events"), ("statestream", "ha/state/")):
+    # A read-only user's WebSocket has the eventstream's states, and none of its calls.
+    parts = [("eventstream", "ha/events", ""), ("WebSocket", "ha/events", "state_changed")]
+    for name, topic, word in (*parts, ("statestream", "ha/state/", "")):
         path = scratch / name
-        path.write_text("".join(line for line in lines if json.loads(line)["topic"].startswith(topic)))
+        path.write_text("".join(x for x in lines if json.loads(x)["topic"].startswith(topic) and word in x))
         yield name, path
     yield "all MQTT traffic", folder / "mqtt.jsonl"
     yield "activity.csv", folder / "activity.csv"

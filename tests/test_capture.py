@@ -24,7 +24,7 @@ def test_a_source_with_causes_tells_people_from_automations_and_restarts(files, 
     assert [action.split(":")[0] for action in found.others] == ["31", "32"]
 
 
-@pytest.mark.parametrize("source", ["activity.csv", "history.csv", "statestream"])
+@pytest.mark.parametrize("source", ["WebSocket", "activity.csv", "history.csv", "statestream"])
 def test_a_poorer_source_gives_most_steps(files, source):
     assert score(CAPTURE, files[source]).share >= 0.75
 
