@@ -129,6 +129,29 @@ def test_a_blinds_travel(device, path, action, commanded):
     assert actions(wire, since) == [f"{device} {action}"]
 
 
+@pytest.mark.parametrize(("action", "end"), [("closed", 0), ("position 40%", 40)])
+@pytest.mark.parametrize("device", [Z + "a", "zwave/blind/multilevel"])
+def test_a_blind_that_reports_only_as_it_starts_and_stops(device, action, end):
+    wire = Wire()
+    wire.send(*BLINDS[device](100, 0, False)[0])
+    since = len(wire.events)
+    wire.perform(device, action.split()[0], end, after=300)
+    wire.send(*BLINDS[device](95, -1, True)[0], after=1)
+    wire.send(*BLINDS[device](end, 0, False)[0], after=25)
+    assert actions(wire, since) == [f"{device} {action}"]
+
+
+@pytest.mark.parametrize("device", DIMMERS)
+def test_a_light_that_fades_out(device):
+    wire = Wire()
+    wire.send(*DIMMERS[device](100))
+    since = len(wire.events)
+    wire.perform(device, "off", after=300)
+    for level in (60, 20, 0):
+        wire.send(*DIMMERS[device](level), after=0.5)
+    assert actions(wire, since) == [f"{device} off"]
+
+
 def den(exposes=LIGHT, **fields):
     wire = Wire()
     wire.send(DEVICES, [listed(name, exposes, address=name) for name in "ab"], retained=True)

@@ -48,7 +48,7 @@ class Values:
             return thing.measure(number, message)
         if number is not None and level and isinstance(thing, Control):
             if level == "position":
-                return thing.travel("stopped", number, message)
+                return thing.travel("", number, message)
             # Where no other topic says on and off, 0 does.
             if level in ("brightness", "speed") and "off" in self._listed.values():
                 return thing.dim(level, number, message)

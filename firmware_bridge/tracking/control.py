@@ -5,7 +5,11 @@ from collections import Counter
 from firmware_bridge.event import Level
 from firmware_bridge.tracking.message import Events, Message
 from firmware_bridge.tracking.thing import Thing
+from firmware_bridge.tracking.travel import Travel
 from firmware_bridge.tracking.words import Words
+
+_FADE = 5.0  # seconds
+_ENDS = {"open": 100.0, "closed": 0.0}
 
 
 class Control(Thing):
@@ -14,11 +18,16 @@ class Control(Thing):
     def __init__(self, key: str, route: str, skipped: Counter[str]) -> None:
         super().__init__(key, route, skipped)
         self.levels: dict[Level, float] = {}
-        self._heading = ""
-        self._moved = False
+        self._travel = Travel()
+        self._fading = -1.0  # until when it may be dimming down, after it was told to go off
 
     def forget(self) -> None:
         self.state, self.levels = None, {}
+
+    def report(self, state: str, message: Message) -> Events:
+        if state == "off":
+            self._fading = -1.0
+        return super().report(state, message)
 
     def scaled(self, level: Level, value: object, full: float = 100) -> float | None:
         """A set point in degrees, or else a whole percentage of `full`."""
@@ -42,7 +51,7 @@ class Control(Thing):
             return ()
         self.levels[level] = number
         # Nobody dims a light that is off.
-        seed = restored or (dims and self.state == "off")
+        seed = restored or (dims and (self.state == "off" or message.now <= self._fading))
         return self._changed(f"{number:g}", level, last is not None, seed, message)
 
     def dim(self, level: Level, value: object, message: Message, full: float = 100) -> Events:
@@ -55,37 +64,25 @@ class Control(Thing):
     def travel(self, heading: str, value: object, message: Message, full: float = 100) -> Events:
         """A cover's `opening`, `closing` or `stopped` (empty if not told) and its position (or None)."""
         position, last = self.scaled("position", value, full), self.levels.get("position")
-        step = 0 if position is None or last is None else position - last
-        if heading and heading != self._heading:
-            self._moved = self._moved and heading == "stopped"
-            self._heading = heading
-        elif not heading and step * {"opening": 1, "closing": -1}.get(self._heading, 0) < 0:
-            self._heading = "stopped"
-        self._moved = self._moved or step != 0
-        here = last if position is None else position
-        if here == {"opening": 100, "closing": 0}.get(self._heading, -1):
-            self._heading = "stopped"
-        if self._heading in ("opening", "closing"):
-            state = self._heading
-        elif here is None:
-            state = {"opening": "open", "closing": "closed"}.get(self.state or "", "")
-        elif position is None and not self._moved:
-            return ()  # where it stopped follows in a message of its own
-        else:
-            state = "open" if here else "closed"
+        state = self._travel.follow(heading, position, last, self.state, message.now)
         return self.report(state, message) + self.level("position", position, message)
 
     def request(self, value: object, words: Words, message: Message) -> Events:
         state = "" if message.retained else self.word(value, words)
-        return (self._event(state, message, command=True),) if state else ()
+        return self._ask(state, None, message) if state else ()
 
     def request_level(self, level: Level, value: object, message: Message, full: float = 100) -> Events:
         number = None if message.retained else self.scaled(level, value, full)
         if number is None:
             return ()
         if not number and level in ("brightness", "speed"):
-            return (self._event("off", message, command=True),)
-        return (self._event(f"{number:g}", message, property=level, command=True),)
+            return self._ask("off", None, message)
+        return self._ask(f"{number:g}", level, message)
+
+    def _ask(self, state: str, level: Level | None, message: Message) -> Events:
+        self._fading = message.now + _FADE if state == "off" else -1.0
+        self._travel.aim(float(state) if level == "position" else _ENDS.get(state), message.now)
+        return (self._event(state, message, property=level, command=True),)
 
     def _last_known(self, message: Message) -> Events:
         levels = self.levels.items()

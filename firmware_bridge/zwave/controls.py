@@ -103,7 +103,7 @@ def _multilevel(address: Address, *, motor: bool) -> Control:
 def _report(control: Control, message: Message) -> Events:
     value, moves = value_of(message), control.about.commands
     if "position" in moves:
-        return control.travel("stopped", FULL if value in _RESTORE else value, message, FULL)
+        return control.travel("", FULL if value in _RESTORE else value, message, FULL)
     if value in _RESTORE:
         return control.report("on", message)
     return control.dim("speed" if "speed" in moves else "brightness", value, message, FULL)
