@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import click
+
+from edgerec.cli import options
+from edgerec.cli.settings import subcommand
+
+
+@subcommand("report")
+@options.history
+@options.out
+@options.model_file
+@options.timezone
+@options.all_changes
+def command(history: Path, out: Path, model: Path | None, timezone: str | None, all_changes: bool) -> None:
+    """Write one page that shows what was learnt from a history."""
+    from edgerec.files import replacing
+    from edgerec.history.history import load_history
+    from edgerec.hub.model_file import ModelFile
+    from edgerec.report.page import render
+
+    # Of a state folder, the journal is the input.
+    inputs = list(history.glob("journal.*")) if history.is_dir() else [history]
+    options.check_out(out, *inputs, *([model] if model else []))
+    scorer = ModelFile.open(model)
+    page = render(load_history(history, timezone), scorer, all_changes=all_changes)
+    with replacing(out, mode=0o600) as stream:  # it tells when people are home
+        stream.write(page.encode())
+    click.echo(f"Wrote {out}. Open it in a browser.")
