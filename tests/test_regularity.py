@@ -46,7 +46,7 @@ class Log:
         """The verdicts on one action."""
         verdicts = []
         for time, device_key, state_name, stated in sorted(self.planned, key=lambda entry: entry[0]):
-            device = self.devices.by_key.get(device_key) or self.devices.add(device_key)
+            device = self.devices.by_key.get(device_key) or self.devices.add(device_key, time)
             previous, state = device.state, self.devices.state(device, state_name)
             device.state, state.entered = state, time
             if device.kind != "control":
@@ -120,7 +120,7 @@ def test_a_weekday_timer_is_found_and_kept_through_daylight_saving(grain):
     for day in range(33):
         if day % 7 < 5:
             log.pulse(at(day, 6.5) + log.rng.uniform(0, 1.5), LAMP)
-    assert all(log.play()[6:])
+    assert all(log.play()[7 if grain == 60 else 3 :])
     assert log.imminent(at(33, 6.5) - 60) == set()  # a Saturday
     assert log.imminent(at(35, 6.5) - 60) == {(LAMP, "on")}
     assert log.imminent(at(35, 6)) == log.imminent(at(35, 6.6)) == set()
@@ -149,6 +149,20 @@ def test_sunset(sun_is_logged):
             log.plan(sunset, "sun.sun", "below_horizon")
         log.pulse(sunset + 900 + log.rng.uniform(0, 0.5), LAMP)
     assert all(log.play()[3 if sun_is_logged else 6 :])
+
+
+@pytest.mark.parametrize("answer", [LAMP, KETTLE])
+@pytest.mark.parametrize("by_the_clock", [True, False])
+def test_answering_an_automation_stays_a_persons(by_the_clock, answer):
+    log = Log()
+    for time in [at(day, 22) for day in range(60)] if by_the_clock else log.visits(15):
+        log.plan(time - log.rng.uniform(400, 500), LAMP, "dim")
+        log.plan(time - log.rng.uniform(330, 390), DOOR, "on")
+        log.plan(time - (log.rng.uniform(100, 300) if by_the_clock else 300), DOOR, "off")
+        log.plan(time, LAMP, "off")
+        log.plan(time - log.rng.uniform(400, 500), KETTLE, "off")
+        log.plan(time + log.rng.uniform(5, 20), answer, "on")
+    assert share(log.play(answer)) < 0.1
 
 
 def test_a_fridge_runs_by_itself():

@@ -49,17 +49,18 @@ class Recent:
             return 0.0
         return next(step for step in (60.0, 30.0, 10.0, 5.0, 1.0) if not any(t % step for t in latest))
 
-    def leads(self, moments: Times, positions: Times, depth: int, grain: float) -> Iterator[Lead]:
-        """What stands out among the `depth` changes before each of an action's, which are at `positions`."""
+    def leads(self, changes: Times, depth: int, grain: float) -> Iterator[Lead]:
+        """What stands out among the `depth` changes before each of an action's, as `Suspect` keeps them."""
+        moments, _, _, positions, horizons = changes.T
         places = (positions.astype(np.intp) - self.dropped)[:, None] - _STEPS[:depth]
         delays = moments[:, None] - np.frombuffer(self.times).take(places, mode="clip")
-        usable = (places >= 0) & (delays < _HORIZON)
+        usable = (places >= 0) & (delays < np.minimum(horizons, _HORIZON)[:, None])
         rows, places, delays = usable.nonzero()[0], places[usable], delays[usable]
         owners = np.frombuffer(self.tokens)[places]
         keys = owners * _STRIDE + delays
         keys.sort()
         ordered = keys % _STRIDE
-        picks = {divmod(key, _STRIDE) for key in clusters(keys, ordered + 1, grain)}
+        picks = {divmod(key, _STRIDE) for key in clusters(keys, ordered, grain)}
         picks = {pick for pick in picks if pick[1] > 1} | set(_prompt(keys[ordered <= PROMPT + 3]))
         needed = 6 + math.log(len(keys) + 1)
         for token, centre in sorted(picks):
@@ -91,12 +92,18 @@ def _prompt(keys: Times) -> Iterator[tuple[float, float]]:
             yield token, delays[token][len(delays[token]) // 2]
 
 
-def clusters(values: Times, scales: Times | None, grain: float) -> Iterator[float]:
-    """The middles of the closest six, three and two of some sorted values, if close enough to be weighed."""
-    for size, share in ((6, 0.03), (3, 0.005), (2, 0.0)):
-        if len(values) >= size:
-            spans = values[size - 1 :] - values[: 1 - size]
-            first = (spans if scales is None else (spans + (grain + 0.01)) / scales[: 1 - size]).argmin()
-            span = spans[first]
-            if span <= 1 + grain or span <= share * (4000 if scales is None else scales[first]):
-                yield float(values[first + size // 2])
+def clusters(values: Times, delays: Times | None, grain: float) -> Iterator[float]:
+    """The middles of the closest six, three and two of some sorted values, if close enough to be weighed.
+
+    Longer `delays` may vary more; without them, the values are times of day.
+    """
+    for size, share in ((6, 0.025), (3, 0.003), (2, 0.002)):
+        if len(values) < size:
+            continue
+        spans = values[size - 1 :] - values[: 1 - size]
+        first = (spans if delays is None else (spans + (grain + 0.01)) / (delays[: 1 - size] + 1)).argmin()
+        middle = first + size // 2
+        delay = (values if delays is None else delays).item(middle)
+        close = spans.item(first) <= grain + share * (2500 if delays is None else delay + 30)
+        if close and (size > 2 or delay % 60 < 3):
+            yield values.item(middle)

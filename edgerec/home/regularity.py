@@ -17,6 +17,7 @@ MAX_ACTIONS = 4096  # those unused for longest make room
 MAX_RULES = 12  # an action
 PRESS = 2.0  # seconds within which a change is a button's doing
 BOUNCE = 3.0  # seconds: a state that lasted no longer says nothing about what the next one follows
+ANSWER = 90.0  # seconds within which a person may be answering a change
 REFLEX = 0.5  # seconds: nobody undoes an automation's change sooner
 
 
@@ -90,10 +91,13 @@ class Regularity:
     ) -> bool:
         """Keep a change that no rule explains, and now and then search those for a rule."""
         recent = self._recent
-        position = recent.dropped + len(recent.states) if lasted > BOUNCE else -1
-        suspect.changes.extend((time, local, lasted, position))
+        # Somebody who answers an automation seems as punctual as it is, if measured from its trigger.
+        answers = time - self._automated[1]
+        horizon = 4 * answers if BOUNCE < answers < ANSWER else math.inf
+        horizon = 0.0 if lasted <= BOUNCE else min(horizon, 4 * lasted) if lasted < ANSWER else horizon
+        suspect.changes.extend((time, local, lasted, recent.dropped + len(recent.states), horizon))
         suspect.due -= 1
-        if suspect.due > 0 and (time - suspect.searched < 4 * DAY or len(suspect.changes) < 4 * FIELDS):
+        if suspect.due > 0 and (time - suspect.searched < 7 * DAY or len(suspect.changes) < 4 * FIELDS):
             return 0 < suspect.cycle <= lasted
         for rule in [rule for rule in suspect.rules if rule.lapsed(time)]:
             self._drop(suspect, rule)

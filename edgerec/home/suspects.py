@@ -15,7 +15,9 @@ from edgerec.home.rules import Rule, weekday
 
 TOGETHER = 0.04  # seconds: too quick for a report to reach a hub and its command to come back
 GROUP = 0.3  # seconds within which lamps on one switch report
-FIELDS = 4  # of a change: time, local time, how long the state before had lasted, and position in Recent
+# Of a change: time, local time, how long the state before had lasted, position in Recent, and the longest
+# delay that it can be evidence of.
+FIELDS = 5
 _KEPT = 96
 _SEARCHED = 64
 _PAIRS = 1600
@@ -60,24 +62,29 @@ class Suspect:
         return rules
 
     def _leads(self, rows: Times, recent: Recent, previous: State | None, grain: float) -> Iterator[Lead]:
-        times, local, lasted, positions = rows.T
+        times, local, lasted, _, horizons = rows.T
         choice = math.log(len(times))
         of_day = local % DAY
-        in_turn = np.sort(of_day)
-        self.cycle = _cycle(in_turn, lasted, times)
-        for centre in set(clusters(in_turn, None, grain)):
+        self.cycle = _cycle(of_day, lasted, times)
+        free = horizons > DAY
+        of_day = of_day[free]
+        for centre in set(clusters(np.sort(of_day), None, grain)):
             yield Lead(
-                None, centre, (of_day - (centre - DAY / 2)) % DAY + (centre - DAY / 2), times, 5 + choice
+                None,
+                centre,
+                (of_day - (centre - DAY / 2)) % DAY + (centre - DAY / 2),
+                times[free],
+                5 + choice,
             )
         if previous is not None:
             ordered = np.sort(lasted)
-            for centre in set(clusters(ordered, ordered + 1, grain)):
+            for centre in set(clusters(ordered, ordered, grain)):
                 # A relay that bounces is nearly as even as one that gives a pulse.
                 if (PROMPT if grain else 0) < centre < DAY / 1.5:
                     yield Lead(previous, centre, lasted, times, choice + (6 if centre > PROMPT else 16))
         # In turn, many changes and what came shortly before, or the latest few and much of what did.
         count = min(len(times), _SEARCHED if self.searches % 3 else 10)
-        for lead in recent.leads(times[-count:], positions[-count:], min(400, _PAIRS // count), grain):
+        for lead in recent.leads(rows[-count:], min(400, _PAIRS // count), grain):
             own = lead.trigger is not None and lead.trigger.device is self.action.device
             if lead.trigger is not self.action and not (own and lead.centre <= PROMPT):
                 yield lead
@@ -98,7 +105,7 @@ class Suspect:
         if found is None:
             return None
         if found.evidence < lead.needed:
-            if found.evidence > 0.6 * lead.needed and not daily:
+            if found.evidence > 0.6 * lead.needed:
                 self.due = min(self.due, 1 + self.searches // 2)
             return None
         hits = sorted(
@@ -135,7 +142,7 @@ def _cycle(of_day: Times, lasted: Times, times: Times) -> float:
     count = len(times)
     if count < 16 or times[-1] - times[0] < DAY:
         return 0.0
-    ahead = of_day / DAY - np.arange(count) / count
+    ahead = np.sort(of_day) / DAY - np.arange(count) / count
     if (ahead.max() - ahead.min()) * count**0.5 > 1.5:  # Kuiper's test
         return 0.0
     low, high = np.sort(lasted)[[count // 8, -1 - count // 8]]

@@ -48,7 +48,8 @@ def backtest(timeline: Timeline, model: Scorer) -> Backtest | str:
     for name, scores in score(timeline, {OURS: model}, unseen).items():
         ranks = np.array(scores.ranks)
         curve = [float(np.mean(ranks[start:stop] == 1)) for start, stop in pairwise(edges)]
-        results.append(Result(name, *(float(np.mean(ranks[-tested:] <= k)) for k in (1, 3)), curve))
+        first, top_three = (float(np.mean(ranks[-tested:] <= k)) for k in (1, 3))
+        results.append(Result(name, first, top_three, curve))
     clock = LocalClock(timeline.history.zone)
     first_day = clock.local(times[0]) // DAY
     days = [int(clock.local(times[unseen + stop - 1]) // DAY - first_day) + 1 for stop in edges[1:]]

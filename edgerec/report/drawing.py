@@ -39,7 +39,9 @@ def week_maps(diary: Diary) -> list[WeekMap]:
 
 def curve_points(shares: Sequence[float]) -> list[tuple[float, float]]:
     step = _WIDTH / max(len(shares) - 1, 1)
-    return [(round(_LEFT + i * step, 1), round(_TOP + (1 - share) * _HEIGHT, 1)) for i, share in enumerate(shares)]
+    return [
+        (round(_LEFT + i * step, 1), round(_TOP + (1 - share) * _HEIGHT, 1)) for i, share in enumerate(shares)
+    ]
 
 
 def day_ticks(days: Sequence[int]) -> list[tuple[float, int]]:

@@ -7,11 +7,12 @@ from itertools import accumulate
 from operator import attrgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edgerec.home.clock import DAY
 from edgerec.home.devices import State
 from edgerec.report.diary import Diary, Times
-from edgerec.report.habit import MIN_HITS, Days, Habit, at_least
+from edgerec.report.habit import MIN_HITS, STEADY_DAYS, Days, Habit, at_least
 
 WEEKS = 12  # habits change, so only the latest count
 FOLLOWS = 120.0  # seconds after its cue within which an action counts
@@ -72,7 +73,8 @@ def _after(diary: Diary, action: State, done: Times, cue: State, since: float) -
         return None
     hours = (local % DAY // 3600).astype(int)
     span = None
-    if best := _best_hours(np.bincount(hours[taken], minlength=24), np.bincount(hours, minlength=24)):
+    best = _best_hours(np.bincount(hours[taken], minlength=24), np.bincount(hours, minlength=24))
+    if best and len(set(local[taken] // DAY)) >= STEADY_DAYS:  # in fewer days, some hours stand out by chance
         start, length = best
         inside = (hours - start) % 24 < length
         taken, local, waits = taken[inside], local[inside], waits[inside]
@@ -80,18 +82,18 @@ def _after(diary: Diary, action: State, done: Times, cue: State, since: float) -
     return Habit(action, taken, len(set(local[taken] // DAY)), cue, span, float(np.median(waits[taken])))
 
 
-def _best_hours(hits: Times, chances: Times) -> tuple[int, int] | None:
+def _best_hours(hits: NDArray[np.intp], chances: NDArray[np.intp]) -> tuple[int, int] | None:
     """The start and length of the part of the day in which a habit holds, if it doesn't all day."""
     hit_sums, sums = (list(accumulate(counts.tolist() * 2, initial=0)) for counts in (hits, chances))
-    best, most = None, at_least(hit_sums[24], sums[24]) + _WORTH_A_CONDITION
+    best, most, strength = None, 0, 0.0
     for length in range(2, 19):
         for start in hits.nonzero()[0].tolist():
-            inside = hit_sums[start + length] - hit_sums[start]
-            if 3 * inside >= hit_sums[24]:
-                strength = at_least(inside, sums[start + length] - sums[start])
-                if strength > most:
-                    best, most = (start, length), strength
-    return best
+            inside, chances_inside = (totals[start + length] - totals[start] for totals in (hit_sums, sums))
+            # By hits less misses. The best share would be had by trimming the hours to dodge a miss.
+            if 2 * inside - chances_inside > most:
+                best, most = (start, length), 2 * inside - chances_inside
+                strength = at_least(inside, chances_inside)
+    return best if strength > at_least(hit_sums[24], sums[24]) + _WORTH_A_CONDITION else None
 
 
 def _by_the_clock(diary: Diary, action: State, done: Times, home_days: Times) -> Iterator[Habit]:

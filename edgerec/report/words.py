@@ -47,7 +47,11 @@ def counted(count: int, noun: str) -> str:
 def duration(seconds: float) -> str:
     if seconds < 59.5:
         return counted(max(1, round(seconds)), "second")
-    return counted(round(seconds / 60), "minute") if seconds < DAY / 12 else counted(round(seconds / 3600), "hour")
+    return (
+        counted(round(seconds / 60), "minute")
+        if seconds < DAY / 12
+        else counted(round(seconds / 3600), "hour")
+    )
 
 
 def occasion(habit: Habit) -> str:

@@ -1,0 +1,119 @@
+"""Precision and recall of inferred automations, on simulated homes whose causes are hidden.
+
+python -m benchmarks.automations [FIRST_SEED [HOMES]]. The settings were chosen on seeds 0 to 59.
+"""
+
+import sys
+import time
+from collections import Counter
+from statistics import median
+from unittest import mock
+
+import msgspec
+
+from edgerec.home.causes import Causes
+from edgerec.home.clock import DAY
+from edgerec.home.regularity import Regularity
+from edgerec.simulation import simulate as simulation
+from edgerec.simulation.automations import install_automations
+from edgerec.simulation.world import World
+from firmware_bridge.event import Event
+
+DAYS = 60
+PERIODS = ((1, 1), (2, 3), (4, 7), (8, 14), (15, DAYS))
+
+Tally = Counter[tuple[bool, bool]]  # by truth and verdict
+
+
+class Punctual:
+    """The world as an automation sees it, but that the delays which vary by 30% or more are exact."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+
+    def __getattr__(self, name: str) -> object:
+        return getattr(self._world, name)
+
+    def about(self, middle: float, spread: float = 0.6) -> float:
+        return self._world.about(middle, 0.01 if spread in (0.3, 0.8) else spread)
+
+
+def home(seed: int, *, punctual: bool, faults: bool) -> list[Event]:
+    def install(world: World, *others: object) -> None:
+        install_automations(Punctual(world) if punctual else world, *others)
+
+    distort = simulation.distort
+    with mock.patch.multiple(
+        simulation,
+        install_automations=install,
+        distort=lambda events, rng, noise: distort(events, rng, noise * faults),
+    ):
+        return simulation.simulate(seed, DAYS)
+
+
+def judge(events: list[Event]) -> list[Tally]:
+    """For each day. What is merged into another action, such as a scene's lamps, gets no verdict."""
+    causes, days = Causes(), [Tally() for _ in range(DAYS + 1)]
+    for event in events:
+        change = causes.judge(msgspec.structs.replace(event, cause="unknown"))
+        if change and change.role in ("person", "automation") and not change.amends:
+            day = min(DAYS, int((event.time - simulation.MONDAY) // DAY))
+            days[day][event.cause == "automation", change.role == "automation"] += 1
+    return days
+
+
+def figures(tally: Tally) -> tuple[float, float]:
+    found = tally[True, True]
+    return found / max(1, found + tally[False, True]), found / max(1, found + tally[True, False])
+
+
+def accuracy(seeds: range, *, punctual: bool, faults: bool) -> None:
+    homes = [judge(home(seed, punctual=punctual, faults=faults)) for seed in seeds]
+    totals = [sum(days, Tally()) for days in homes]
+    each = [figures(total) for total in totals if total[True, True] + total[True, False] >= 100]
+    pooled = sum(totals, Tally())
+    print(
+        f"{'exact' if punctual else 'partly random'} delays, {'with' if faults else 'no'} faults in the log"
+    )
+    print("  pooled: precision {:.3f}, recall {:.3f}".format(*figures(pooled)), end="; ")
+    print(f"people's actions lost {pooled[False, True] / (pooled[False, True] + pooled[False, False]):.3f}")
+    print(
+        "  median home: {:.3f}, {:.3f};".format(*map(median, zip(*each, strict=True))),
+        f"both at least .9 in {sum(min(pair) >= 0.9 for pair in each)} of {len(each)} homes with automations",
+    )
+    for first, last in PERIODS:
+        period = sum((day for days in homes for day in days[first - 1 : last]), Tally())
+        print(f"  days {first} to {last}:", "{:.3f}, {:.3f}".format(*figures(period)))
+
+
+def speed(seeds: range, days: int) -> None:
+    """Each figure is the extra time that a history takes with that method at work."""
+    events = [
+        [msgspec.structs.replace(e, cause="unknown") for e in simulation.simulate(s, days)] for s in seeds
+    ]
+    calls = Counter[str]()
+
+    def run(**idle: object) -> float:
+        with mock.patch.multiple(Regularity, rules=Regularity.rules, **idle):
+            start = time.process_time()
+            for log in events:
+                take = Causes().judge
+                for event in log:
+                    take(event)
+            return time.process_time() - start
+
+    run(note=lambda *_: calls.update(["note"]), judge=lambda *_: calls.update(["judge"]))
+    idle = min(run(note=lambda *_: None, judge=lambda *_: False) for _ in range(3))
+    noting = min(run(judge=lambda *_: False) for _ in range(3))
+    whole = min(run() for _ in range(3))
+    note, judge = (noting - idle) / calls["note"], (whole - noting) / calls["judge"]
+    print(f"{days} days: note {note * 1e6:.2f} µs, judge {judge * 1e6:.1f} µs", end="; ")
+    print(f"deciding causes takes {whole / idle:.2f} times as long as without inference")
+
+
+if __name__ == "__main__":
+    first, count = (*map(int, sys.argv[1:]), *(5000, 60)[len(sys.argv) - 1 :])
+    for punctual, faults in ((False, True), (True, True), (False, False), (True, False)):
+        accuracy(range(first, first + count), punctual=punctual, faults=faults)
+    speed(range(first, first + 8), DAYS)
+    speed(range(first, first + 8), 365)
