@@ -5,7 +5,7 @@ import select
 import socket
 import ssl
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, Self
 
@@ -14,37 +14,55 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from firmware_bridge.broker import Broker
+from firmware_bridge.client import BoundedClient
 from firmware_bridge.errors import BrokerError
 
 log = logging.getLogger(__name__)
 
-KEEPALIVE = 60
+KEEPALIVE = 15  # seconds; a broker that falls silent is noticed within twice that
 MAX_BATCH = 500
 MAX_BATCH_BYTES = 1 << 20
 _LONGEST_PAUSE = 5.0
+_GREETING = 10.0  # seconds that a broker has to accept the connection and the subscription
+_BRIEF, _EVICTIONS = 15.0, 4  # this many brief connections in a row mean a rival for the client id
 _QUICKACK: int | None = getattr(socket, "TCP_QUICKACK", None)
 
 
 class Connection:
     """With `session`, the broker keeps messages for that name until they are acknowledged.
+    Without `resume`, it drops what it has kept.
+
+    The first of `topics` is essential; the broker may refuse others.
 
     With `status`, that topic holds a retained `online` from `announce` until the connection ends.
     """
 
     def __init__(
-        self, broker: Broker, topics: Sequence[str], *, session: str | None = None, status: str | None = None
+        self,
+        broker: Broker,
+        topics: Sequence[str],
+        *,
+        session: str | None = None,
+        status: str | None = None,
+        resume: bool = True,
+        hurry: bool = True,
     ) -> None:
         self.broker = broker
         self.subscribed = False
         self.connections = 0
-        self._topics, self._status = topics, status
+        self._topics, self._status, self._session = topics, status, session
         self._inbox: list[MQTTMessage] = []
-        self._inbox_bytes = 0
-        self._retry_at, self._pause = 0.0, 0.25
+        self._inbox_bytes, self._hurry = 0, hurry
+        self._retry_at, self._pause, self._tended = 0.0, 0.25, 0.0
+        self._opened, self._evictions, self._settled = 0.0, 0, False
+        self._subscription: int | None = None
         self._trouble: str | None = None
         self._refusal: str | None = None
-        client = self._client = Client(
-            CallbackAPIVersion.VERSION2, session or "", clean_session=session is None, manual_ack=True
+        client = self._client = BoundedClient(
+            CallbackAPIVersion.VERSION2,
+            session or "",
+            clean_session=not (session and resume),
+            manual_ack=True,
         )
         client.max_inflight_messages_set(0)
         client.max_queued_messages_set(20_000)
@@ -73,42 +91,94 @@ class Connection:
         self._client.on_disconnect = None
         self._client.disconnect()
 
-    def poll(self, timeout: float) -> list[MQTTMessage]:
-        """Wait up to `timeout` for traffic, and return the messages that have come. Each needs an `ack`."""
-        if self._client.socket() is None:
-            self._connect(timeout)
-        elif self._exchange(timeout):
-            while len(self._inbox) < MAX_BATCH and self._inbox_bytes < MAX_BATCH_BYTES and self._exchange(0):
+    def poll(self, timeout: float, also: Sequence[int] = ()) -> list[MQTTMessage]:
+        """Return the messages that have come. Each needs an `ack`.
+
+        It waits up to `timeout` for traffic, or for one of the descriptors in `also` to become readable.
+        """
+        client = self._client
+        if client.socket() is None:
+            self._connect(timeout, also)
+        elif self._exchange(timeout, also):
+            inbox = self._inbox
+            while client.has_unread and len(inbox) < MAX_BATCH:
+                client.loop_read()
+            # More than one at once is a backlog, and a larger batch shares the cost of its commit.
+            while 1 < len(inbox) < MAX_BATCH and self._inbox_bytes < MAX_BATCH_BYTES and self._exchange(0):
                 pass
+        if self._hurry and not self._inbox:
             self._hurry_broker()
-        self._client.loop_misc()
+        if (now := time.monotonic()) - self._tended > 0.2:
+            self._tend(now)
         refusal, self._refusal = self._refusal, None
         if refusal:
             # Settings that worked once are worth retrying; ones that never did need the user.
-            if not self.connections:
+            # Of two rivals for an id, the newcomer gives way.
+            if not self.connections or (self._evictions >= _EVICTIONS and not self._settled):
                 raise BrokerError(f"{self.broker} {refusal}")
             self._complain(refusal)
         inbox, self._inbox, self._inbox_bytes = self._inbox, [], 0
         return inbox
 
+    def wait(self, seconds: float, done: Callable[[MQTTMessage | None], bool]) -> bool:
+        """Pass each message to `done`, and None after each poll, until it is content. Whether it was."""
+        deadline = time.monotonic() + seconds
+        while (left := deadline - time.monotonic()) > 0:
+            messages = self.poll(min(left, 0.1))
+            self.ack(messages)
+            if sum(map(done, (*messages, None))):
+                return True
+        return False
+
+    def join(self, seconds: float) -> None:
+        """For a command that cannot wait for the broker for ever."""
+        deadline = time.monotonic() + seconds
+        while not self.subscribed:
+            if time.monotonic() > deadline or self._trouble:
+                raise BrokerError(f"{self.broker} {self._trouble or 'does not answer'}")
+            self._inbox = self.poll(0.1)
+
     def ack(self, messages: Iterable[MQTTMessage]) -> None:
         for message in messages:
-            self._client.ack(message.mid, message.qos)
+            if message.qos:
+                self._client.ack(message.mid, message.qos)
 
-    def publish(self, topic: str, payload: bytes, *, retain: bool = False) -> None:
+    def listen(self, topic: str, *, on: bool = True) -> None:
+        """Subscribe or unsubscribe, for this connection."""
+        if on:
+            self._client.subscribe(topic)
+        else:
+            self._client.unsubscribe(topic)
+
+    def publish(self, topic: str, payload: bytes, *, retain: bool = False, qos: int = 1) -> None:
         """Dropped while the broker is away: it would be stale by the time it is back."""
         if self._client.is_connected():
-            self._client.publish(topic, payload, qos=1, retain=retain)
+            self._client.publish(topic, payload, qos=qos, retain=retain)
 
     def announce(self) -> None:
         if self._status:
             self.publish(self._status, b"online", retain=True)
 
-    def _connect(self, timeout: float) -> None:
+    def _tend(self, now: float) -> None:
+        self._tended = now
+        self._client.loop_misc()
+        stream: Any = self._client.socket()
+        if stream is not None and not self.subscribed and now - self._opened > _GREETING:
+            self._complain("accepts the connection but does not answer")
+            self._opened = now
+            with suppress(OSError):
+                stream.shutdown(socket.SHUT_RDWR)
+        self._settled |= self.subscribed and now - self._opened > _BRIEF
+
+    def _connect(self, timeout: float, also: Sequence[int]) -> None:
         wait = self._retry_at - time.monotonic()
         if wait > 0:
-            time.sleep(min(wait, timeout))
+            if also:
+                select.select(also, (), (), min(wait, timeout))
+            else:
+                time.sleep(min(wait, timeout))
             return
+        self._opened = time.monotonic()
         try:
             self._client.connect(self.broker.host, self.broker.port, KEEPALIVE)
         except ssl.SSLCertVerificationError as error:
@@ -116,37 +186,39 @@ class Connection:
                 f"has a certificate that cannot be verified ({error.verify_message}); see --ca-file"
             )
         except OSError as error:
+            self._evictions = 0
             self._complain(f"cannot be reached ({error.strerror or error})")
         self._retry_at = time.monotonic() + self._pause
         self._pause = min(2 * self._pause, _LONGEST_PAUSE)
 
-    def _exchange(self, timeout: float) -> bool:
+    def _exchange(self, timeout: float, also: Sequence[int] = ()) -> bool:
         """Whether anything was read."""
         client = self._client
         stream: Any = client.socket()
         if stream is None:
             return False
-        if self.broker.tls and stream.pending():
+        if client.has_unread or (self.broker.tls and stream.pending()):
             client.loop_read()
             return True
         readable, writable, _ = select.select(
-            (stream,), (stream,) if client.want_write() else (), (), timeout
+            (stream, *also), (stream,) if client.want_write() else (), (), timeout
         )
         if writable:
             client.loop_write()
-        if readable:
-            client.loop_read()
-        return bool(readable)
+        if stream not in readable:
+            return False
+        client.loop_read()
+        return True
 
     def _hurry_broker(self) -> None:
         """A broker that uses Nagle's algorithm holds its next packet until our delayed TCP ack, 40 ms on."""
         stream: Any = self._client.socket()
-        if not self._inbox and stream is not None and _QUICKACK is not None:
+        if stream is not None and _QUICKACK is not None:
             with suppress(OSError):
                 stream.setsockopt(socket.IPPROTO_TCP, _QUICKACK, 1)
 
     def _complain(self, trouble: str) -> None:
-        if trouble != self._trouble:
+        if trouble != self._trouble and (self._session or self.connections):
             log.warning("%s %s; trying again", self.broker, trouble)
         self._trouble = trouble
 
@@ -159,22 +231,35 @@ class Connection:
         if reason.is_failure and reason != "Server unavailable":
             self._refusal = f"refused the connection ({reason}); check the user name and password"
         elif not reason.is_failure:
-            client.subscribe([(topic, 1) for topic in self._topics])
+            _, self._subscription = client.subscribe([(topic, 1) for topic in self._topics])
 
     def _on_subscribe(
-        self, client: Client, _userdata: object, _mid: int, reasons: list[ReasonCode], _: object
+        self, client: Client, _userdata: object, mid: int, reasons: list[ReasonCode], _: object
     ) -> None:
-        if any(reason.is_failure for reason in reasons):
-            self._refusal = f"refused the subscription to {', '.join(self._topics)}"
+        if mid != self._subscription:
+            return
+        refused = [topic for topic, reason in zip(self._topics, reasons, strict=False) if reason.is_failure]
+        if self._topics[0] in refused:
+            self._refusal = f"refused the subscription to {', '.join(refused)}"
             client.disconnect()
             return
+        if refused:
+            log.warning("%s refused the subscription to %s", self.broker, ", ".join(refused))
         self.subscribed, self._trouble, self._pause = True, None, 0.25
         self.connections += 1
 
     def _on_disconnect(self, *_: object) -> None:
-        self.subscribed = False
-        if not self._refusal:
-            self._complain("closed the connection")
+        was_up, self.subscribed = self.subscribed, False
+        brief = was_up and time.monotonic() - self._opened < _BRIEF
+        self._evictions = self._evictions + 1 if brief else 0
+        if self._evictions >= _EVICTIONS and self._session:
+            self._refusal = (
+                f"keeps closing the connection: another client probably uses the id {self._session}, as a "
+                "daemon on a copy of this state folder does. Stop that one, or give this one a --client-id"
+            )
+            self._pause = _LONGEST_PAUSE
+        elif not self._refusal and (was_up or not self._trouble):
+            self._complain("closed the connection or stopped answering")
 
     def _on_message(self, _client: Client, _userdata: object, message: MQTTMessage) -> None:
         self._inbox.append(message)

@@ -11,6 +11,11 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
     scale: float = 1.0
     offset: float = 0.0
 
+    def payload_for(self, level: str, amount: float) -> str:
+        value = amount * self.scale + self.offset
+        whole = level != "temperature" and self.scale >= 0.5  # devices take whole steps, but for 0 to 1
+        return self.payload.replace("$value", str(round(value)) if whole else f"{round(value, 3):g}")
+
 
 class Device(msgspec.Struct, frozen=True, omit_defaults=True):
     label: str | None = None

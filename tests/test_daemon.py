@@ -14,7 +14,9 @@ from msgspec.structs import replace
 from edgerec.demo.embedded_broker import free_port
 from edgerec.history.history import load_history
 from edgerec.history.journal import Journal
+from edgerec.history.journal_file import SNAPSHOT
 from edgerec.hub import snapshot
+from edgerec.hub.memory import Memory
 from tests.brokers import MOSQUITTO, Client, any_broker, daemon, wait_for
 from tests.helpers import daily, document, error, ok, replayed, write_csv
 
@@ -45,6 +47,10 @@ def story(events):
     return numbered(kept)
 
 
+def restored(journal):
+    return Memory(journal, lambda: float("inf")).work(600)
+
+
 def offered(one):
     return [(entry["device"], entry["state"]) for entry in one["recommendations"]]
 
@@ -68,7 +74,7 @@ def test_a_restart_changes_no_list(port, client, story, tmp_path, end):
         assert process.wait(10) == (-9 if end == "kill" else 0)
     client.wait_status("offline")
     if end == "damage the snapshot":
-        path = tmp_path / snapshot.FILE
+        path = tmp_path / SNAPSHOT
         path.write_bytes(path.read_bytes()[:5000])
     with daemon(port, tmp_path, "--clock", "events"):
         client.wait_status("online")
@@ -79,12 +85,12 @@ def test_a_restart_changes_no_list(port, client, story, tmp_path, end):
 def test_a_snapshot_spares_the_rebuild(home_csv, tmp_path):
     ok("import", home_csv, "--state-dir", tmp_path)
     with Journal(tmp_path) as journal:
-        home = snapshot.restore(journal)
+        home = restored(journal)
         home.last_id = "only in the snapshot"
         snapshot.save(journal, journal.revision, home)
-        assert snapshot.restore(journal).last_id == "only in the snapshot"
+        assert restored(journal).last_id == "only in the snapshot"
         journal.merge(daily(1, "light.hall"))
-        assert snapshot.restore(journal).last_id is None
+        assert restored(journal).last_id is None
 
 
 @pytest.mark.skipif(not MOSQUITTO, reason="the embedded broker does not repeat unacknowledged messages")
@@ -169,9 +175,9 @@ def test_a_full_disk_loses_nothing(port, client, tmp_path):
         limits = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (4096, limits[1]))
         client.send(json.dumps({"device": "light.a", "state": "off", "id": "b"}))
-        wait_for(lambda: "waiting until it can be written" in process.log())
-        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, limits)
+        wait_for(lambda: "not recording" in process.log())
         assert offered(client.until("b")[-1]) == [("light.a", "on")]
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, limits)
     assert document("inspect", tmp_path)["events"] == 2
 
 

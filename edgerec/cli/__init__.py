@@ -1,7 +1,6 @@
 """The `edgerec` command. Each subcommand is a module, imported when it is called."""
 
 import importlib
-import logging
 import os
 from typing import Any
 
@@ -53,6 +52,8 @@ class _Commands(click.Group):
 @config_option()
 def main() -> None:
     """Tells a smart home what its residents will want to do next."""
+    import logging
+
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     for package in ("edgerec", "firmware_bridge"):

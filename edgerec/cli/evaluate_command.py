@@ -20,14 +20,22 @@ if TYPE_CHECKING:
     metavar="NAME_OR_FILE",
     multiple=True,
     default=["starter"],
-    help="A file, starter, a baseline, or a model to train first: habit, pointer, smartsense. Repeatable.",
+    help="A file, starter, a baseline, or a model to train first: habit, pointer, sfmsm … Repeatable.",
 )
 @options.timezone
 @options.all_changes
+@options.dialects
 @options.seed
 @options.as_json
 def command(
-    history: Path, names: tuple[str, ...], timezone: str | None, all_changes: bool, seed: int, as_json: bool
+    history: Path,
+    names: tuple[str, ...],
+    timezone: str | None,
+    all_changes: bool,
+    bases: dict[str, list[str]],
+    mapping: Path | None,
+    seed: int,
+    as_json: bool,
 ) -> None:
     """Score models and the baselines on a history."""
     from edgerec.evaluation.baselines import BASELINES
@@ -36,7 +44,9 @@ def command(
     from edgerec.evaluation.text import full_text
     from edgerec.history.history import load_history
 
-    timeline = Timeline(load_history(history, timezone), all_changes=all_changes)
+    timeline = Timeline(
+        load_history(history, timezone, bases=bases, mapping=mapping), all_changes=all_changes
+    )
     models = {name: _scorer(name, timeline, seed) for name in dict.fromkeys(names) if name not in BASELINES}
     document = evaluate(timeline, models)
     document["results"].sort(key=lambda result: (*names, result["model"]).index(result["model"]))

@@ -10,12 +10,24 @@ from edgerec.cli.settings import subcommand
 @options.history
 @options.state_dir
 @options.timezone
+@options.dialects
+@options.bot_users
 @options.as_json
-def command(history: Path, state_dir: Path, timezone: str | None, as_json: bool) -> None:
+def command(
+    history: Path,
+    state_dir: Path,
+    timezone: str | None,
+    bases: dict[str, list[str]],
+    mapping: Path | None,
+    bot_users: tuple[str, ...],
+    as_json: bool,
+) -> None:
     """Add a history to the journal. Repeating it adds nothing."""
     from edgerec.history.importing import import_history
 
-    events, added = import_history(history, state_dir, timezone)
+    events, added = import_history(
+        history, state_dir, timezone, bases=bases, mapping=mapping, bot_users=bot_users
+    )
     if as_json:
         options.print_json({"events": events, "added": added})
     else:

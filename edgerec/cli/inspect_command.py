@@ -13,14 +13,22 @@ _SHOWN = 15
 @options.history
 @options.timezone
 @options.all_changes
+@options.dialects
 @options.as_json
-def command(history: Path, timezone: str | None, all_changes: bool, as_json: bool) -> None:
+def command(
+    history: Path,
+    timezone: str | None,
+    all_changes: bool,
+    bases: dict[str, list[str]],
+    mapping: Path | None,
+    as_json: bool,
+) -> None:
     """Show what was understood of a history."""
     from edgerec.evaluation.protocol import Timeline
     from edgerec.history.history import load_history
     from edgerec.home.clock import LocalClock
 
-    loaded = load_history(history, timezone)
+    loaded = load_history(history, timezone, bases=bases, mapping=mapping)
     if not history.is_dir():
         loaded.require_events()
     timeline, clock = Timeline(loaded, all_changes=all_changes), LocalClock(loaded.zone)
@@ -37,15 +45,19 @@ def command(history: Path, timezone: str | None, all_changes: bool, as_json: boo
     span = (
         f" from {clock.iso(loaded.events[0].time)} to {clock.iso(loaded.events[-1].time)}" if events else ""
     )
-    kinds = Counter(device.kind for device in timeline.causes.devices.by_key.values())
+    kinds = Counter(device.kind for device in timeline.causes.devices.distinct())
     people = len(timeline.people)
     click.echo(f"{events} events{span}, in {loaded.zone}")
     click.echo(f"{kinds['control']} controls, {kinds['sensor']} sensors, {kinds['button']} buttons")
-    click.echo(f"{people} actions by people, {len(timeline.controls) - people} by automations")
+    click.echo(
+        f"{people} actions by people, {sum(c.role == 'automation' for c in timeline.controls)} by automations"
+    )
     click.echo(f"{len(timeline.targets)} of people's actions are usable for training and evaluation")
     for (device, state), count in Counter(change.state.action for change in timeline.people).most_common(
         _SHOWN
     ):
         click.echo(f"{count:8}  {device!r} → {state!r}")
+    for user, count in Counter(event.user for event in loaded.events if event.user).most_common(_SHOWN):
+        click.echo(f"user {user!r}: {count} events")
     for reason, count in ignored.items():
         click.echo(f"ignored, {reason}: {count}")

@@ -4,12 +4,14 @@ import functools
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
-import msgspec
 
 from edgerec.errors import EdgerecError
+
+if TYPE_CHECKING:
+    from datetime import tzinfo
 
 PATH = click.Path(path_type=Path)
 
@@ -32,6 +34,29 @@ state_dir = click.option(
     required=True,
     help="Where the journal is kept.",
 )
+optional_state_dir = click.option("--state-dir", type=PATH, help="The daemon's.")
+bot_users = click.option(
+    "--bot-user",
+    "bot_users",
+    metavar="ID",
+    multiple=True,
+    help="A Home Assistant user that is a program, such as Node-RED. `inspect` lists the ids. Repeatable.",
+)
+
+
+def _topic(_ctx: click.Context, _parameter: click.Parameter, value: str) -> str:
+    if not value.strip("/") or set(value) & set("+#\0"):
+        raise click.BadParameter("it must be a topic without + or #")
+    return value.strip("/")
+
+
+discovery_prefix = click.option(
+    "--discovery-prefix",
+    default="homeassistant",
+    callback=_topic,
+    help="Home Assistant's, for edgerec's entities.",
+)
+client_id = click.option("--client-id", help="At the broker. Default: one kept in the state folder.")
 out = click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The file to write."
 )
@@ -53,7 +78,8 @@ def broker(*, required: bool) -> Callable[[Callable[..., None]], Callable[..., N
             "--broker", "url", metavar="URL", required=required, help="mqtt://HOST:PORT, or mqtts:// for TLS."
         )
         @click.option("--username", help="For the broker.")
-        @click.option("--password", help="For the broker. EDGEREC_PASSWORD keeps it out of the process list.")
+        @click.option("--password", help="Best given as EDGEREC_PASSWORD: a command line is no secret.")
+        @click.option("--password-file", type=PATH, help="A file that holds the broker's password.")
         @click.option("--ca-file", type=PATH, help="Trust this PEM certificate instead of the system's.")
         @click.option("--insecure", is_flag=True, help="Do not verify the broker's certificate.")
         @functools.wraps(function)
@@ -61,6 +87,7 @@ def broker(*, required: bool) -> Callable[[Callable[..., None]], Callable[..., N
             url: str | None,
             username: str | None,
             password: str | None,
+            password_file: Path | None,
             ca_file: Path | None,
             insecure: bool,
             **others: Any,
@@ -69,6 +96,7 @@ def broker(*, required: bool) -> Callable[[Callable[..., None]], Callable[..., N
 
             found = None
             if url is not None:
+                password = read_secret(password_file) if password_file else password
                 found = Broker.from_url(
                     url, username=username, password=password, ca_file=ca_file, verify=not insecure
                 )
@@ -79,5 +107,87 @@ def broker(*, required: bool) -> Callable[[Callable[..., None]], Callable[..., N
     return decorate
 
 
+def read_secret(path: Path) -> str:
+    try:
+        secret = path.read_text("utf-8-sig").strip("\r\n")
+    except UnicodeDecodeError:
+        raise EdgerecError(f"{path} is not UTF-8 text") from None
+    if not secret:
+        raise EdgerecError(f"{path} is empty")
+    return secret
+
+
+def _bases(_ctx: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> dict[str, list[str]]:
+    bases: dict[str, list[str]] = {}
+    for value in values:
+        dialect, equals, topic = value.partition("=")
+        if not equals:
+            raise click.BadParameter(f"{value!r} must look like zigbee2mqtt=my/base")
+        bases.setdefault(dialect.strip().lower(), []).extend(filter(None, [topic.strip()]))
+    return bases
+
+
+def dialects(function: Callable[..., None]) -> Callable[..., None]:
+    """Adds `bases` and `mapping`, which say how MQTT messages are read."""
+    function = click.option("--mapping", type=PATH, help="A TOML file that maps further topics.")(function)
+    return click.option(
+        "--base-topic",
+        "bases",
+        metavar="DIALECT=TOPIC",
+        multiple=True,
+        callback=_bases,
+        help="Where a dialect speaks, if not at its usual topic. No topic turns it off. Repeatable.",
+    )(function)
+
+
+def permissions(function: Callable[..., None]) -> Callable[..., None]:
+    """Adds `allow` and `never`."""
+    for name, text in (
+        ("--never", "Do not suggest these devices."),
+        (
+            "--allow",
+            "Suggest these locks, garage doors, alarms, valves or ovens; give these relays' commands.",
+        ),
+    ):
+        function = click.option(name, metavar="PATTERN", multiple=True, help=f"{text} Repeatable.")(function)
+    return function
+
+
+def home_assistant(function: Callable[..., None]) -> Callable[..., None]:
+    """Adds the WebSocket API's options, and passes them on as one `login`."""
+
+    @click.option("--home-assistant", "address", metavar="URL", help="Follow it, as http://HOST:8123.")
+    @click.option("--token-file", type=PATH, help="Holds a read-only user's token. Or set EDGEREC_TOKEN.")
+    @click.option(
+        "--home-assistant-ca-file", "authority", type=PATH, help="Trust this PEM certificate for it."
+    )
+    @functools.wraps(function)
+    def with_login(
+        address: str | None, token_file: Path | None, authority: Path | None, **others: Any
+    ) -> None:
+        from edgerec.hub.setup import HomeAssistantLogin
+
+        login = None
+        if address is not None:
+            token = read_secret(token_file) if token_file else os.environ.get("EDGEREC_TOKEN")
+            if not token:
+                raise EdgerecError("--home-assistant needs a token: give --token-file, or set EDGEREC_TOKEN")
+            login = HomeAssistantLogin(address, token, authority)
+        function(login=login, **others)
+
+    return with_login
+
+
+def moment(text: str, zone: "tzinfo", *, end_of_day: bool = False) -> float:
+    """A time, or a date."""
+    from firmware_bridge.times import read_time
+
+    if len(text) == 10 and "-" in text:
+        text += "T23:59:59.999999" if end_of_day else "T00:00"
+    return read_time(text, zone)
+
+
 def print_json(document: object) -> None:
+    import msgspec
+
     click.echo(msgspec.json.encode(document))

@@ -1,40 +1,58 @@
-import signal
-import threading
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from edgerec.cli import options
 from edgerec.cli.settings import subcommand
-from firmware_bridge.broker import Broker
+
+if TYPE_CHECKING:
+    from edgerec.hub.setup import HomeAssistantLogin
 
 
 @subcommand("serve")
 @options.broker(required=True)
 @options.state_dir
+@options.home_assistant
+@options.dialects
+@options.bot_users
+@options.permissions
 @options.model_file
 @options.top_k
 @options.timezone
+@click.option("--keep-days", type=click.IntRange(1, 36_500), help="Forget older events. Default: keep all.")
+@click.option("--discovery/--no-discovery", default=True, help="Show entities in Home Assistant.")
+@options.discovery_prefix
+@options.client_id
 @click.option(
     "--clock", type=click.Choice(["wall", "events"]), default="wall", help="events: time is the events' own."
 )
 def command(
-    broker: Broker,
     state_dir: Path,
-    model: Path | None,
-    top_k: int,
-    timezone: str | None,
-    clock: Literal["wall", "events"],
+    login: "HomeAssistantLogin | None",
+    allow: tuple[str, ...],
+    never: tuple[str, ...],
+    discovery: bool,
+    discovery_prefix: str,
+    **others: Any,
 ) -> None:
     """Take events from MQTT and publish recommendations."""
+    import signal
+    import threading
+
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
-        # On a thread, since the handler may interrupt `stop.wait` while that holds the event's lock.
-        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+        signal.signal(number, lambda *_: stop.set())
 
-    from edgerec.hub.daemon import serve
-    from edgerec.hub.model_file import ModelFile
-    from edgerec.hub.recommender import Recommender
+    from edgerec.home.safety import Permissions
+    from edgerec.hub.serving import serve
+    from edgerec.hub.setup import Setup
 
-    serve(broker, state_dir, Recommender(ModelFile.open(model), top_k), stop, timezone=timezone, clock=clock)
+    setup = Setup(
+        state_dir=state_dir,
+        home_assistant=login,
+        permissions=Permissions(allow, never),
+        discovery=discovery_prefix if discovery else None,
+        **others,
+    )
+    serve(setup, stop)

@@ -7,6 +7,12 @@ from typing import Any
 import click
 
 _KEY = "edgerec.config"
+# These look after a daemon, so its settings are theirs too.
+_LIKE_SERVE = ("doctor", "watch", "clear", "history")
+
+
+def _scopes(name: str) -> tuple[str, ...]:
+    return (name, "serve") if name in _LIKE_SERVE else (name,)
 
 
 def _long_name(option: click.Parameter) -> str:
@@ -14,6 +20,8 @@ def _long_name(option: click.Parameter) -> str:
 
 
 def _options(command: click.Command) -> dict[str, click.Option]:
+    if isinstance(command, click.Group):
+        return {key: option for part in command.commands.values() for key, option in _options(part).items()}
     return {_long_name(p): p for p in command.params if isinstance(p, click.Option) and p.expose_value}
 
 
@@ -36,13 +44,15 @@ def _defaults(ctx: click.Context, path: Path, document: dict[str, Any]) -> dict[
     commands = {name: root.command.get_command(root, name) for name in root.command.list_commands(root)}
     known = {name: _options(command) for name, command in commands.items() if command}
     mine, defaults = _options(ctx.command), {}
+    scopes = _scopes(root.invoked_subcommand or "")
     tables = {name: table for name, table in document.items() if name in known and isinstance(table, dict)}
-    for scope, table in [(None, {k: v for k, v in document.items() if k not in tables}), *tables.items()]:
+    ordered = sorted(tables.items(), key=lambda item: item[0] == scopes[0])  # its own table has the last word
+    for scope, table in [(None, {k: v for k, v in document.items() if k not in tables}), *ordered]:
         for key, value in table.items():
             name = key.replace("-", "_")
             if not any(name in options for command, options in known.items() if scope in (None, command)):
                 raise click.ClickException(f"{path}: {key!r} is not an option of {scope or 'any command'}")
-            if name in mine and scope in (None, ctx.command.name):
+            if name in mine and scope in (None, *scopes):
                 # As text, a value gets the same checks as on the command line.
                 values = [str(item) for item in value] if isinstance(value, list) else [str(value)]
                 if len(values) != 1 and not mine[name].multiple:
@@ -63,11 +73,14 @@ def config_option() -> Callable[[Any], Any]:
     )
 
 
-def subcommand(name: str) -> Callable[[Callable[..., None]], click.Command]:
+def subcommand(name: str, group: str | None = None) -> Callable[[Callable[..., None]], click.Command]:
     def decorate(function: Callable[..., None]) -> click.Command:
         command: click.Command = config_option()(click.command(name)(function))
         for key, option in _options(command).items():
-            option.envvar = [f"EDGEREC_{name}_{key}".upper(), f"EDGEREC_{key}".upper()]
+            option.envvar = [
+                *(f"EDGEREC_{scope}_{key}".upper() for scope in _scopes(group or name)),
+                f"EDGEREC_{key}".upper(),
+            ]
         return command
 
     return decorate

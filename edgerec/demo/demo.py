@@ -19,16 +19,16 @@ from edgerec.history.journal import Journal
 from edgerec.home.causes import LEAD, Causes, Change
 from edgerec.home.clock import DAY
 from edgerec.home.wording import command
-from edgerec.hub.daemon import serve
 from edgerec.hub.messages import Recommendation
-from edgerec.hub.model_file import ModelFile
-from edgerec.hub.recommender import Recommender
+from edgerec.hub.serving import serve
+from edgerec.hub.setup import Setup
 from edgerec.simulation.simulate import FAMILY, MONDAY, simulate
 from edgerec.training.exporting import export_checkpoint
 from edgerec.training.trainer import train
 from firmware_bridge.broker import Broker
 from firmware_bridge.connection import Connection
 from firmware_bridge.event import Event
+from firmware_bridge.router import DIALECTS
 
 PAST_DAYS, FURTHER_DAYS = 28, 14
 
@@ -53,21 +53,23 @@ def run_demo(broker: Broker | None, *, seed: int, actions: int, pause: float) ->
             journal.merge(past)
 
         click.echo(f"4. Serving {viewer.topics.recommendations} at {broker}, as the next day goes by")
-        recommender, stop = Recommender(ModelFile.open(folder / "model.onnx")), threading.Event()
-        stack.callback(viewer.clear_retained)
-        pool = stack.enter_context(ThreadPoolExecutor(1))
-        stack.callback(stop.set)
-        daemon = pool.submit(
-            serve,
+        stop = threading.Event()
+        # On a real broker it must neither read the home's devices nor show up in Home Assistant.
+        setup = Setup(
             broker,
             folder,
-            recommender,
-            stop,
+            folder / "model.onnx",
             timezone="UTC",
             clock="events",
             topics=viewer.topics,
+            bases=dict.fromkeys(DIALECTS, ()),
+            discovery=None,
             keep_session=False,
         )
+        stack.callback(viewer.clear_retained)
+        pool = stack.enter_context(ThreadPoolExecutor(1))
+        stack.callback(stop.set)
+        daemon = pool.submit(serve, setup, stop)
         viewer.wait_online()
         ranks = _play(viewer, past, events[len(past) :], actions, pause)
         stop.set()

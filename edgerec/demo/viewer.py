@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import datetime
 
 import msgspec
+from paho.mqtt.client import MQTTMessage
 
 from edgerec.errors import EdgerecError
 from edgerec.hub.messages import Recommendation, Recommendations, Topics
@@ -24,7 +25,7 @@ class Viewer:
 
     def join(self) -> None:
         """Choose topics. Simulated events must never reach a real daemon's journal."""
-        self._wait(lambda: self._connection.subscribed, "accept a connection")
+        self._connection.join(_PATIENCE)
         settled = time.monotonic() + 0.5
         self._wait(lambda: time.monotonic() > settled, "send its retained messages")
         if self._status.get(self.topics.status):
@@ -46,19 +47,19 @@ class Viewer:
         return next((one.recommendations for one in published), [])
 
     def clear_retained(self) -> None:
-        for topic in (self.topics.recommendations, self.topics.status):
+        for topic in self.topics.retained:
             self._connection.publish(topic, b"", retain=True)
         self._wait(lambda: not self._status.get(self.topics.status), "clear the demo's messages")
 
     def _wait(self, done: Callable[[], bool], what: str) -> None:
-        deadline = time.monotonic() + _PATIENCE
-        while not done():
-            if time.monotonic() > deadline:
-                raise EdgerecError(f"{self._connection.broker} did not {what} within {_PATIENCE:.0f} seconds")
-            messages = self._connection.poll(0.1)
-            self._connection.ack(messages)
-            for message in messages:
-                if message.topic.endswith("/status"):
-                    self._status[message.topic] = bytes(message.payload)
-                elif message.topic == self.topics.recommendations and message.payload and not message.retain:
-                    self._lists.append(msgspec.json.decode(message.payload, type=Recommendations))
+        def take(message: MQTTMessage | None) -> bool:
+            if message is None:
+                return done()
+            if message.topic.endswith("/status"):
+                self._status[message.topic] = bytes(message.payload)
+            elif message.topic == self.topics.recommendations and message.payload and not message.retain:
+                self._lists.append(msgspec.json.decode(message.payload, type=Recommendations))
+            return False
+
+        if not self._connection.wait(_PATIENCE, take):
+            raise EdgerecError(f"{self._connection.broker} did not {what} within {_PATIENCE:.0f} seconds")

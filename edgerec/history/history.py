@@ -8,6 +8,7 @@ from pathlib import Path
 
 from edgerec.errors import TooLittleHistory
 from edgerec.history.journal import Journal
+from edgerec.history.journal_file import is_journal
 from edgerec.history.sources import read_file
 from edgerec.history.zones import find_zone
 from firmware_bridge.event import Event
@@ -43,7 +44,7 @@ def load_history(
     mapping: Path | None = None,
 ) -> History:
     """`bases` and `mapping` are the router's, for a capture."""
-    if path.is_dir():
+    if is_journal(path):
         with Journal(path) as journal:
             return History(str(path), list(journal.events()), journal.zone(timezone), journal.skipped())
     zone, skipped = find_zone(timezone), Counter[str]()

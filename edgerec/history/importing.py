@@ -8,6 +8,7 @@ from pathlib import Path
 
 from edgerec.history.history import empty_history, load_history
 from edgerec.history.journal import FILE, Journal
+from edgerec.history.journal_file import is_journal
 from edgerec.history.sources import read_file
 from edgerec.history.zones import find_zone
 from firmware_bridge.event import Event
@@ -28,7 +29,7 @@ def import_history(
         with Journal(state_dir) as journal:
             timezone = journal.zone(None).key
     events: Iterable[Event]
-    if source.is_dir():
+    if is_journal(source):
         history = load_history(source, timezone)
         zone, skipped, events = history.zone, history.skipped, history.events
     else:

@@ -37,6 +37,7 @@ class Journal:
         elif not self.path.is_file():
             raise JournalError(f"{place} is not a state folder: it holds no {FILE}")
         self._db = connect(self.path)
+        self._log = f"{self.path}-wal"
 
     def __enter__(self) -> Self:
         return self
@@ -50,6 +51,11 @@ class Journal:
     @property
     def id(self) -> str:
         return self.setting("id") or ""
+
+    @property
+    def client_id(self) -> str:
+        """The name under which the broker keeps this hub's messages."""
+        return f"edgerec{self.id}"
 
     @property
     def revision(self) -> str:
@@ -77,11 +83,24 @@ class Journal:
         return {receipt for (receipt,) in self.query(query, self.last_seq() - _RECEIPTS)}
 
     def append(self, events: Sequence[Event], skipped: Mapping[str, int]) -> None:
-        """Store events and counts of skipped messages durably."""
+        """Store events and counts of skipped messages."""
         with named_errors(self.path), self._db:
             insert(self._db, events)
             if skipped:
                 self._db.executemany(_COUNT, skipped.items())
+
+    def sync(self) -> None:
+        """Wait until what was stored is on the card. It is the slow half of a commit, so it is apart."""
+        try:
+            descriptor = os.open(self._log, os.O_RDWR)  # SQLite keeps no lock on this file
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+        except FileNotFoundError:
+            pass  # an exported copy has no log
+        except OSError as error:
+            raise JournalError(f"{self.path}: {error.strerror}") from None
 
     def merge(self, events: Iterable[Event], skipped: Mapping[str, int] | None = None) -> int:
         """Add a history, less what is here already. Returns how many events were new.
@@ -97,14 +116,17 @@ class Journal:
                         self._revise()
         if added and skipped:
             self.append((), skipped)
+        self.sync()
         return added
 
     def last_seq(self) -> int:
         return int(self.query("SELECT coalesce(max(seq), 0) FROM events")[0][0])
 
-    def events(self, *, until_seq: float = math.inf) -> Iterator[Event]:
+    def events(
+        self, *, until_seq: float = math.inf, after: float = -math.inf, until: float = math.inf
+    ) -> Iterator[Event]:
         """In time order."""
-        return self._events("seq <= ? ORDER BY time, seq", until_seq)
+        return self._events("seq <= ? AND time > ? AND time <= ? ORDER BY time, seq", until_seq, after, until)
 
     def events_after(self, seq: int, until_seq: int) -> Iterator[Event]:
         """In the order in which they came."""
@@ -133,6 +155,7 @@ class Journal:
             yield self._db
             if self._db.total_changes != changes:
                 self._revise()
+        self.sync()
 
     def _events(self, condition: str, *values: object) -> Iterator[Event]:
         with named_errors(self.path):

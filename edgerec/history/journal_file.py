@@ -8,6 +8,7 @@ from pathlib import Path
 from edgerec.errors import DamagedJournal, JournalError
 
 FILE = "journal.sqlite"
+SNAPSHOT = "home.snapshot"  # derived from the journal, and kept beside it
 
 # The statements that lead to each format from the one before.
 _FORMATS = (
@@ -32,12 +33,21 @@ _FORMATS = (
 FORMAT = len(_FORMATS)
 
 
+def is_journal(path: Path) -> bool:
+    """A state folder, or a journal's file. Its first page holds the statements that made it."""
+    if not path.is_file():
+        return path.is_dir()
+    with path.open("rb") as stream:
+        page = stream.read(4096)
+    return page.startswith(b"SQLite") and (path.name == FILE or b"CREATE TABLE skipped (reason" in page)
+
+
 def connect(path: Path) -> sqlite3.Connection:
     with named_errors(path):
         db = sqlite3.connect(path, timeout=20)
         try:
-            # With less than FULL, a power cut loses events that the broker was told are safe.
-            db.execute("PRAGMA synchronous = FULL")
+            # A commit survives a crash at once, and a power cut after `Journal.sync`.
+            db.execute("PRAGMA synchronous = NORMAL")
             db.execute("PRAGMA secure_delete = ON")
             db.execute("PRAGMA cache_size = -256")  # KiB; the system caches the file anyway
             db.execute("PRAGMA journal_size_limit = 8388608")

@@ -146,6 +146,14 @@ class Devices:
         device = self.by_key[key] = Device(key, default_kind(key), is_momentary(key), category, own)
         return device
 
+    def distinct(self) -> list[Device]:
+        """Each device once, whatever names and routes it has."""
+        return [
+            device
+            for key, device in self.by_key.items()
+            if key == device.key and not (device.twin or device.own)
+        ]
+
     def find(self, action: Action) -> State | None:
         device = self.by_key.get(action[0])
         return device.states.get(action[1]) if device else None
@@ -159,6 +167,10 @@ class Devices:
             self._tokens += 1
             state = device.states[name] = State(device, name, self._tokens, name in _RESTING, band)
         return state
+
+    def is_described(self, event: Event) -> bool:
+        device = self.by_key.get(event.device)
+        return device is not None and device.key == event.device and device.about == event.about
 
     def describe(self, event: Event, time: float) -> Device | None:
         """Take in a device's record. Returns the device that has lost its name to it, if one has."""

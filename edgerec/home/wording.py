@@ -31,10 +31,10 @@ def _one_line(text: str) -> str:
 
 
 @lru_cache(maxsize=2048)
-def command(key: str, label: str | None, state: str) -> str:
+def command(key: str, label: str | None, state: str, momentary: bool = False) -> str:
     """For example "Turn on Hall"."""
     name = _name(key, label)
-    verb = "Run" if is_momentary(key) and state == "on" else _VERBS.get(state)
+    verb = "Run" if (momentary or is_momentary(key)) and state == "on" else _VERBS.get(state)
     level, _ = split(state)
     if level:
         return _one_line(f"Set {name} {state.replace(' ', ' to ')}")

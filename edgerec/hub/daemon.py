@@ -1,156 +1,217 @@
-"""The daemon: journal each event, update Home, publish the list."""
+"""The daemon's loop: take events in, publish the list, journal, acknowledge."""
 
 import logging
-import sqlite3
+import math
 import threading
 import time
-from collections.abc import Iterable
-from contextlib import closing
-from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING
 
-import msgspec
 from paho.mqtt.client import MQTTMessage
 
-from edgerec.errors import JournalError
 from edgerec.history.journal import Journal
-from edgerec.home.clock import DAY, whole_minute
-from edgerec.hub import snapshot
-from edgerec.hub.feed import due_times
+from edgerec.home.clock import whole_minute
+from edgerec.home.home import Home
+from edgerec.hub.answers import read_answer
+from edgerec.hub.feed import minutes_before
 from edgerec.hub.intake import Intake
-from edgerec.hub.messages import Topics
-from edgerec.hub.recommender import Recommender
-from firmware_bridge.broker import Broker
+from edgerec.hub.memory import Memory
+from edgerec.hub.model_watch import ModelWatch
+from edgerec.hub.outlet import Outlet
+from edgerec.hub.recorder import Recorder
+from edgerec.hub.retention import Retention
+from edgerec.hub.setup import Setup
+from edgerec.hub.supervisor import Supervisor
+from edgerec.hub.wall_clock import AHEAD, WallClock
 from firmware_bridge.connection import Connection
+from firmware_bridge.errors import MalformedEvent
+from firmware_bridge.event import Event
+from firmware_bridge.homeassistant.bots import mark_bots
+
+if TYPE_CHECKING:
+    from edgerec.hub.home_assistant import HomeAssistantFeed
 
 log = logging.getLogger(__name__)
 
-Clock = Literal["wall", "events"]
-_PATIENCE = 0.5  # seconds between looks at the stop flag and at the journal's revision
-
-
-def serve(
-    broker: Broker,
-    state_dir: Path,
-    recommender: Recommender,
-    stop: threading.Event,
-    *,
-    timezone: str | None = None,
-    clock: Clock = "wall",
-    topics: Topics | None = None,
-    keep_session: bool = True,
-) -> None:
-    """Run until `stop` is set."""
-    topics = topics or Topics()
-    with Journal(state_dir, create=True) as journal, closing(_lock(state_dir)):
-        journal.set_zone(journal.zone(timezone), replace=True)
-        session = f"edgerec{journal.id}" if keep_session else None
-        with Connection(broker, [topics.events], session=session, status=topics.status) as connection:
-            Daemon(journal, connection, recommender, topics, clock, stop).run()
-
-
-def _lock(state_dir: Path) -> sqlite3.Connection:
-    """An open transaction is a lock that works on every system and ends with its process."""
-    try:
-        lock = sqlite3.connect(state_dir / "serve.lock", timeout=1)
-        lock.execute("PRAGMA journal_mode = OFF")
-        lock.execute("BEGIN EXCLUSIVE")
-    except sqlite3.Error as error:
-        busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
-        raise JournalError(
-            f"{state_dir}: {'another edgerec is serving from it' if busy else error}"
-        ) from None
-    return lock
+_CHORES_EVERY = 0.5
 
 
 class Daemon:
     def __init__(
         self,
+        setup: Setup,
         journal: Journal,
+        intake: Intake,
         connection: Connection,
-        recommender: Recommender,
-        topics: Topics,
-        clock: Clock,
-        stop: threading.Event,
+        models: ModelWatch,
+        supervisor: Supervisor,
     ) -> None:
-        self._journal, self._connection, self._recommender = journal, connection, recommender
-        self._topics, self._stop = topics, stop
-        self._wall = clock == "wall"
-        self._intake = Intake(allow_future=not self._wall)
-        self._announced = 0
-        self._minute = self._checked = self._saved = 0.0
-        self._restore()
+        self._setup, self._journal, self._intake, self._connection = setup, journal, intake, connection
+        self._models, self._supervisor = models, supervisor
+        self._wall = setup.clock == "wall"
+        self._clock = clock = WallClock(journal)
+        self._retention = Retention(journal, setup.keep_days if self._wall else None)
+        self._memory = Memory(journal, lambda: clock.now() + AHEAD if self._wall else math.inf)
+        self._recorder = Recorder(journal, intake.skipped)
+        self._outlet = Outlet(setup, connection, models, clock.now())
+        self._feed: HomeAssistantFeed | None = None
+        self._answers: list[MQTTMessage] = []  # they wait while Home is rebuilt
+        self._greeted = self._heard_then = 0
+        self._minute = self._chores_at = 0.0
 
-    def run(self) -> None:
-        connection = self._connection
-        while not self._stop.is_set():
-            messages = connection.poll(min(_PATIENCE, 60 - time.time() % 60))
-            if messages:
-                self._take(messages)
-            if connection.connections != self._announced:
-                self._announced = connection.connections
-                self._publish_present()
-                connection.announce()
-                log.info("online at %s, listening on %s", connection.broker, self._topics.events)
+    def close(self) -> None:
+        self._memory.close()
+        if self._feed:
+            self._feed.close()
+
+    def run(self, stop: threading.Event) -> None:
+        while not stop.is_set():
+            if self._memory.home is None:
+                self._rebuild()
+            self._listen()
             self._keep_time()
-        self._save()
-        log.info("stopped; %d malformed messages were skipped", self._intake.malformed)
+        self._intake.tidy()
+        self._recorder.flush(last=True)
+        if not self._recorder.waiting:
+            self._memory.save()
+        log.info("stopped; %d messages were skipped", self._intake.skipped.total())
 
-    def _take(self, messages: list[MQTTMessage]) -> None:
-        events, skipped = self._intake.decode(messages, self._home.clock.zone, time.time())
-        failed = False
-        while True:
-            try:
-                fresh = [e for e in events if e.id is None or not self._journal.holds(e.id)]
-                self._journal.append(fresh, skipped + type(skipped)(duplicate=len(events) - len(fresh)))
-                events = fresh
-                break
-            except JournalError as error:
-                # Nothing is acknowledged, so the broker keeps these messages and the ones after them.
-                if not failed:
-                    log.error("%s; waiting until it can be written", error)
-                failed = True
-                if self._stop.wait(1):
-                    return
-        if self._wall or len(events) > 1:
-            if [change for change in map(self._home.step, events) if change]:
-                self._publish_present()
+    def _rebuild(self) -> None:
+        home = self._memory.work(0.2 if self._connection.connections else 1.0)
+        if home is None:
+            return
+        for event in self._recorder.waiting:
+            home.step(event)
+        self._outlet.scoreboard.drop_open()
+        if self._greeted:
+            self._publish_present(home)
+        if self._setup.home_assistant and self._feed is None:
+            from edgerec.hub.home_assistant import HomeAssistantFeed
+
+            self._feed = HomeAssistantFeed(self._setup.home_assistant, home, self._intake.skipped)
+
+    def _listen(self) -> None:
+        feed, messages = self._feed, []
+        if feed and feed.goes_first and not self._connection.connections:
+            time.sleep(0.01)
         else:
-            self._publish(due_times(self._home, events))
+            wait = 0 if self._memory.home is None else min(_CHORES_EVERY, 60 - self._clock.now() % 60)
+            messages = self._connection.poll(wait, feed.descriptors if feed else ())
+        now = self._clock.now()
+        self._follow_clock(now)
+        if feed:
+            self._take_home_assistant(feed, now)
+        if messages:
+            events, own = self._intake.decode(messages, now)
+            if events:
+                self._take(self._recorder.fresh(events))
+            for message in own:
+                if message.topic not in self._setup.topics.answers.values():
+                    if self._greeted:
+                        self._outlet.rights.note(message)
+                elif not message.retain and len(self._answers) < 1000:
+                    self._answers.append(message)
+        while self._answers and self._memory.home:
+            self._take_answer(self._answers.pop(0), self._memory.home, now)
         self._connection.ack(messages)
 
+    def _take_home_assistant(self, feed: "HomeAssistantFeed", now: float) -> None:
+        home = self._memory.home
+        past, present = feed.take(home.causes.time if home else now)
+        self._intake.heard += len(past) + len(present)
+        if past:
+            self._recorder.record_past(list(mark_bots(past, self._setup.bot_users)))
+        if present:
+            self._take(self._intake.admit(present, now))
+
+    def _take_answer(self, message: MQTTMessage, home: Home, now: float) -> None:
+        kind = next(kind for kind, topic in self._setup.topics.answers.items() if topic == message.topic)
+        try:
+            events = read_answer(
+                kind, bytes(message.payload), home, self._outlet.slots, self._present(home, now)
+            )
+        except MalformedEvent as error:
+            self._intake.refuse(error)
+        else:
+            self._take(self._intake.admit(events, now))
+
+    def _take(self, events: list[Event]) -> None:
+        """The list does not wait for the card, but the acknowledgement does."""
+        home, outlet = self._memory.home, self._outlet
+        if home is not None:  # each start describes every device again
+            events = [e for e in events if e.about is None or not home.causes.devices.is_described(e)]
+        if not events:
+            return
+        self._recorder.record(events)
+        outlet.events += len(events)
+        if home is not None:
+            self._step(home, events)
+        self._recorder.sync()
+
+    def _step(self, home: Home, events: list[Event]) -> None:
+        outlet = self._outlet
+        if not self._wall and len(events) == 1:
+            for minute in minutes_before(home, events[0]):
+                outlet.publish_list(home, minute)
+        changes, due = [], False
+        for event in events:
+            if change := home.step(event):
+                changes.append(change)
+                if change.target:
+                    outlet.scoreboard.note_target(change, home)
+            due = due or change is not None or event.feedback is not None
+        if due:
+            self._publish_present(home)
+        self._memory.unsaved += len(events)
+        outlet.publish_actions(home, changes)
+
+    def _follow_clock(self, now: float) -> None:
+        if self._wall and (jump := self._clock.jump(now)):
+            with self._recorder.guard():
+                self._clock.mend(jump)
+            self._memory.restart()
+
     def _keep_time(self) -> None:
-        now = time.time()
-        if self._wall and whole_minute(now) != self._minute:
+        home, now = self._memory.home, self._clock.now()
+        if home is not None:
+            if self._connection.connections != self._greeted:
+                self._greeted, self._minute = self._connection.connections, whole_minute(now)
+                self._outlet.greet(home, self._present(home, now))
+                log.info("online at %s", self._connection.broker)
+            if self._wall and whole_minute(now) != self._minute:
+                self._follow_clock(now)
+                self._minute = whole_minute(now)
+                self._outlet.publish_list(home, max(self._minute, home.causes.time))
+        if time.monotonic() >= self._chores_at:
+            self._chores_at = time.monotonic() + _CHORES_EVERY
+            self._do_chores(now)
+
+    def _do_chores(self, now: float) -> None:
+        intake, recorder, memory = self._intake, self._recorder, self._memory
+        self._supervisor.pulse()
+        if released := intake.tidy():
+            self._take(recorder.fresh(released))
+        recorder.flush()
+        with recorder.guard():
+            self._retention.apply(now, memory.home)
+            memory.follow_revisions()
+        self._outlet.rights.check(intake.heard, busy=intake.heard - self._heard_then > 100)
+        self._heard_then = intake.heard
+        if (home := memory.home) is None:
+            return
+        if self._wall:
+            home.advance(now)  # learns while idle, so that the next event need not wait for it
+        if self._models.refresh():
+            self._publish_present(home)
+        if not recorder.trouble:
+            memory.save_if_due()
+        troubles = (recorder.trouble, self._feed.trouble if self._feed else None)
+        self._outlet.publish_statistics(home, intake.skipped, troubles, recording=not recorder.trouble)
+
+    def _present(self, home: Home, now: float) -> float:
+        return max(now if self._wall else 0.0, home.causes.time)
+
+    def _publish_present(self, home: Home) -> None:
+        now = self._clock.now()
+        if present := self._present(home, now):
             self._minute = whole_minute(now)
-            self._publish([max(self._minute, self._home.causes.time)])
-        if abs(now - self._checked) >= _PATIENCE:
-            self._checked = now
-            if self._wall:
-                self._home.advance(now)  # learns while idle, so that the next event need not wait for it
-            if self._journal.revision != self._revision:
-                log.info("the journal's past has changed; rebuilding")
-                del self._home  # two at once would double the memory
-                self._restore()
-                self._publish_present()
-            if abs(now - self._saved) >= DAY:
-                self._save()
-
-    def _restore(self) -> None:
-        self._revision = self._journal.revision
-        self._home = snapshot.restore(self._journal)
-        self._saved = 0.0
-
-    def _save(self) -> None:
-        snapshot.save(self._journal, self._revision, self._home)
-        self._saved = time.time()
-
-    def _publish_present(self) -> None:
-        if now := max(time.time() if self._wall else 0.0, self._home.causes.time):
-            self._minute = whole_minute(time.time())
-            self._publish([now])
-
-    def _publish(self, times: Iterable[float]) -> None:
-        for now in times:
-            payload = msgspec.json.encode(self._recommender.recommend(self._home, now))
-            self._connection.publish(self._topics.recommendations, payload, retain=True)
+            self._outlet.publish_list(home, present)

@@ -1,4 +1,4 @@
-"""Restores Home from the journal. A snapshot only saves time: any doubt about it means a rebuild."""
+"""A snapshot of Home only saves time: any doubt about it means a rebuild."""
 
 import logging
 import pickle
@@ -11,11 +11,11 @@ from zoneinfo import ZoneInfo
 import edgerec.home
 from edgerec.files import replacing
 from edgerec.history.journal import Journal
+from edgerec.history.journal_file import SNAPSHOT
 from edgerec.home.home import Home
 
 log = logging.getLogger(__name__)
 
-FILE = "home.snapshot"
 _PLAIN_TYPES = {
     "array": ("array", "_array_reconstructor"),
     "collections": ("Counter", "OrderedDict", "deque"),
@@ -45,17 +45,10 @@ def _header(journal: Journal, revision: str) -> bytes:
     return b"%s %s %s\n" % (_code_version(), journal.id.encode(), revision.encode())
 
 
-def restore(journal: Journal) -> Home:
-    seq, home = _load(journal) or (0, Home(journal.zone(None)))
-    for event in journal.events_after(seq, journal.last_seq()) if seq else journal.events():
-        home.step(event)
-    return home
-
-
 def save(journal: Journal, revision: str, home: Home) -> None:
     """`revision` is the journal's from when `home` was restored."""
     try:
-        with replacing(journal.path.with_name(FILE), mode=0o600) as stream:
+        with replacing(journal.path.with_name(SNAPSHOT), mode=0o600) as stream:
             stream.write(_header(journal, revision))
             pickler = pickle.Pickler(stream, protocol=5)
             pickler.dispatch_table = {ZoneInfo: lambda zone: (ZoneInfo, (zone.key,))}
@@ -64,9 +57,10 @@ def save(journal: Journal, revision: str, home: Home) -> None:
         log.warning("no snapshot was saved (%s); the next start takes longer", error.strerror)
 
 
-def _load(journal: Journal) -> tuple[int, Home] | None:
+def load(journal: Journal) -> tuple[int, Home] | None:
+    """Home, and the last event of the journal that it has taken in."""
     try:
-        with journal.path.with_name(FILE).open("rb") as stream:
+        with journal.path.with_name(SNAPSHOT).open("rb") as stream:
             if stream.readline(200) != _header(journal, journal.revision):
                 return None
             seq, home = _HomeOnly(stream).load()

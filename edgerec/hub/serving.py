@@ -1,0 +1,66 @@
+"""Opens what the daemon needs, runs it, and starts it again after a damaged journal is set aside."""
+
+import logging
+import sqlite3
+import threading
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from edgerec.errors import DamagedJournal, JournalError
+from edgerec.history.journal import Journal
+from edgerec.hub.daemon import Daemon
+from edgerec.hub.intake import Intake
+from edgerec.hub.model_watch import ModelWatch
+from edgerec.hub.setup import Setup
+from edgerec.hub.supervisor import Supervisor
+from firmware_bridge.connection import Connection
+
+log = logging.getLogger(__name__)
+
+_SALVAGES = 3  # after which the disk itself must be failing
+
+
+def serve(setup: Setup, stop: threading.Event) -> None:
+    """Run until `stop` is set."""
+    models, supervisor = ModelWatch(setup), Supervisor()
+    setup.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with closing(lock(setup.state_dir)):
+        for _ in range(_SALVAGES):
+            try:
+                return _run(setup, models, supervisor, stop)
+            except DamagedJournal as error:
+                from edgerec.history.salvage import salvage
+
+                aside, saved = salvage(setup.state_dir, supervisor.pulse)
+                log.error("%s. It is set aside as %s; %d events were saved from it", error, aside.name, saved)
+        _run(setup, models, supervisor, stop)
+
+
+def _run(setup: Setup, models: ModelWatch, supervisor: Supervisor, stop: threading.Event) -> None:
+    with ExitStack() as stack:
+        journal = stack.enter_context(Journal(setup.state_dir, create=True))
+        journal.set_zone(journal.zone(setup.timezone), replace=True)
+        intake = Intake(setup, journal)
+        session = (setup.client_id or journal.client_id) if setup.keep_session else None
+        connection = Connection(setup.broker, intake.topics, session=session, status=setup.topics.status)
+        stack.enter_context(connection)
+        daemon = stack.enter_context(closing(Daemon(setup, journal, intake, connection, models, supervisor)))
+        daemon.run(stop)
+
+
+def lock(state_dir: Path) -> sqlite3.Connection:
+    """An open transaction is a lock that works on every system and ends with its process."""
+    path = state_dir / "serve.lock"
+    if not path.exists():
+        path.touch(mode=0o600)
+    path.chmod(0o600)
+    try:
+        held = sqlite3.connect(path, timeout=1)
+        held.execute("PRAGMA journal_mode = OFF")
+        held.execute("BEGIN EXCLUSIVE")
+    except sqlite3.Error as error:
+        busy = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
+        raise JournalError(
+            f"{state_dir}: {'another edgerec is serving from it' if busy else error}"
+        ) from None
+    return held

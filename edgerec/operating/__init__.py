@@ -1,0 +1,1 @@
+"""What an owner runs beside the daemon: doctor, watch, clear."""

@@ -1,0 +1,86 @@
+"""Checks of the state folder, and of what its events come to."""
+
+import shutil
+import time
+from collections import Counter
+from collections.abc import Iterator
+from zoneinfo import ZoneInfo
+
+from edgerec.evaluation.protocol import Timeline
+from edgerec.history.history import History
+from edgerec.history.journal import Journal
+from edgerec.home.change import ACTIONS
+from edgerec.home.clock import DAY, LocalClock
+from edgerec.home.safety import is_sensitive
+from edgerec.operating.findings import Finding, count_devices
+
+_DAYS = 14
+_LITTLE_ROOM = 100 << 20
+_WHY = {
+    "unchanged": "the same state again",
+    "retained": "replayed by the broker",
+    "unavailable": "the device was offline",
+    "restored": "a scene's or button's old time, after a restart",
+    "a command": "only a device's answer counts",
+    "a description": "a device's name and class",
+    "an automation's run": "only what it switches counts",
+    "duplicate": "delivered twice",
+    "malformed": "the daemon's log has the causes",
+    "too fast": "a device chatters",
+    "not recorded": "the disk was full for long",
+}
+
+
+def check_journal(journal: Journal, zone: ZoneInfo) -> Iterator[Finding]:
+    path, folder = journal.path, journal.path.parent
+    if journal.query("PRAGMA quick_check(1)") != [("ok",)]:
+        advice = (
+            f"Stop the daemon, delete {folder / 'home.snapshot'}, and start it: it then saves what it can."
+        )
+        yield Finding("fault", "journal", f"{path} is damaged", advice)
+        return
+    history = History(str(folder), list(journal.events()), zone, journal.skipped())
+    yield Finding("ok", "journal", f"{len(history.events)} events in {path.stat().st_size / 2**20:.1f} MiB")
+    if (free := shutil.disk_usage(folder).free) < _LITTLE_ROOM:
+        yield Finding(
+            "fault", "disk", f"{free >> 20} MiB are free", "Make room, or give `serve` --keep-days."
+        )
+    if path.stat().st_mode & 0o077:
+        yield Finding("fault", "privacy", f"other users can read {path}", f"Run `chmod 600 {path}*`.")
+    for aside in folder.glob("journal.damaged-*.sqlite"):
+        yield Finding(
+            "note", "journal", f"{aside.name} was set aside", "Check the SD card: a journal was damaged."
+        )
+
+    timeline = Timeline(history)
+    devices = timeline.causes.devices
+    if found := count_devices(devices.distinct()):
+        yield Finding("ok", "devices known", found)
+    yield from _actions(timeline, LocalClock(zone))
+    if held := sorted(
+        {c.state.device.key for c in timeline.people if is_sensitive(devices, *c.state.action)}
+    ):
+        yield Finding("ok", "sensitive", f"suggested only with --allow: {', '.join(held[:10])}")
+    for reason, count in (history.skipped + timeline.causes.ignored).most_common():
+        yield Finding("ok", "ignored", f"{count} {reason}" + (f" ({_WHY[reason]})" if reason in _WHY else ""))
+
+
+def _actions(timeline: Timeline, clock: LocalClock) -> Iterator[Finding]:
+    if not timeline.people:
+        advice = "Use the home as usual, or give it the past with `edgerec import`."
+        yield Finding("note", "actions a day", "nobody has acted yet", advice)
+        return
+    end = timeline.history.events[-1].time
+    days = min(max((end - timeline.controls[0].time) / DAY, 1), _DAYS)
+    counts = Counter(change.role for change in timeline.controls if change.time >= end - days * DAY)
+    rates = ", ".join(f"{role} {counts[role] / days:.1f}" for role in ACTIONS)
+    yield Finding("ok", "actions a day", f"{rates}, over the last {days:.0f} days of the journal")
+    if time.time() - end > 2 * DAY:
+        text = f"the last event is from {clock.iso(end)[:10]}"
+        yield Finding("note", "journal", text, "Check that `edgerec serve` runs and hears the devices.")
+    at_night = sum(60 <= clock.weekday_and_minute(change.time)[1] < 300 for change in timeline.people)
+    if len(timeline.people) >= 100 and at_night > 0.2 * len(timeline.people):
+        text = f"{at_night / len(timeline.people):.0%} of people's actions fall between 01:00 and 05:00"
+        yield Finding(
+            "note", "time zone", text, "If that is not the home's time, give `serve` its --timezone."
+        )
