@@ -116,4 +116,4 @@ if __name__ == "__main__":
     for punctual, faults in ((False, True), (True, True), (False, False), (True, False)):
         accuracy(range(first, first + count), punctual=punctual, faults=faults)
     speed(range(first, first + 8), DAYS)
-    speed(range(first, first + 8), 365)
+    speed(range(first, first + 2), 365)

@@ -29,10 +29,11 @@ def week_maps(diary: Diary) -> list[WeekMap]:
         cells[change.state.device][change.role == "automation"][weekday, minute // 60] += 1
     maps = []
     for device, (people, automations) in cells.items():
-        [(busiest, most)] = (people or automations).most_common(1)
+        ranked = (people or automations).most_common()
+        busiest, most = ranked[0][0], ranked[len(ranked) // 20][1]  # one burst must not pale all the rest
         shades: dict[int, str] = defaultdict(str)
-        for (weekday, hour), count in (people or automations).items():
-            shades[math.ceil(SHADES * count / most)] += f"M{hour} {weekday}h1"
+        for (weekday, hour), count in ranked:
+            shades[math.ceil(SHADES * min(1, count / most))] += f"M{hour} {weekday}h1"
         maps.append(WeekMap(device, people.total(), automations.total(), busiest, shades))
     return sorted(maps, key=lambda entry: (entry.by_people, entry.by_automations), reverse=True)
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from edgerec.home.clock import DAY
 from edgerec.home.devices import State
 from edgerec.report.diary import Diary, Times
-from edgerec.report.habit import MIN_HITS, STEADY_DAYS, Days, Habit, at_least
+from edgerec.report.habit import MIN_HITS, STEADY_DAYS, STEADY_SHARE, Days, Habit, at_least
 
 WEEKS = 12  # habits change, so only the latest count
 FOLLOWS = 120.0  # seconds after its cue within which an action counts
@@ -69,30 +69,32 @@ def _after(diary: Diary, action: State, done: Times, cue: State, since: float) -
     first = np.append(True, (np.diff(fired) > FOLLOWS) | (np.diff(done.searchsorted(fired)) > 0))
     fired, waits = fired[first], waits[first]
     taken, local = waits <= FOLLOWS, diary.local(fired)
-    if not taken.any() or np.median(waits[taken]) < _REACTION:
-        return None
     hours = (local % DAY // 3600).astype(int)
     span = None
-    best = _best_hours(np.bincount(hours[taken], minlength=24), np.bincount(hours, minlength=24))
-    if best and len(set(local[taken] // DAY)) >= STEADY_DAYS:  # in fewer days, some hours stand out by chance
+    if best := _best_hours(np.bincount(hours[taken], minlength=24), np.bincount(hours, minlength=24)):
         start, length = best
         inside = (hours - start) % 24 < length
-        taken, local, waits = taken[inside], local[inside], waits[inside]
-        span = start * 60, (start + length) % 24 * 60
+        if len(set(local[taken & inside] // DAY)) >= STEADY_DAYS:  # in fewer, some hours stand out by chance
+            taken, local, waits = taken[inside], local[inside], waits[inside]
+            span = start * 60, (start + length) % 24 * 60
+    if not taken.any() or np.median(waits[taken]) < _REACTION:
+        return None
     return Habit(action, taken, len(set(local[taken] // DAY)), cue, span, float(np.median(waits[taken])))
 
 
 def _best_hours(hits: NDArray[np.intp], chances: NDArray[np.intp]) -> tuple[int, int] | None:
     """The start and length of the part of the day in which a habit holds, if it doesn't all day."""
     hit_sums, sums = (list(accumulate(counts.tolist() * 2, initial=0)) for counts in (hits, chances))
-    best, most, strength = None, 0, 0.0
+    best, most, strength = None, (False, 0), 0.0
     for length in range(2, 19):
         for start in hits.nonzero()[0].tolist():
             inside, chances_inside = (totals[start + length] - totals[start] for totals in (hit_sums, sums))
-            # By hits less misses. The best share would be had by trimming the hours to dodge a miss.
-            if 2 * inside - chances_inside > most:
-                best, most = (start, length), 2 * inside - chances_inside
-                strength = at_least(inside, chances_inside)
+            # Steady hours first, then by hits less misses: the best share would only dodge the misses.
+            least = at_least(inside, chances_inside)
+            steady = inside >= STEADY_SHARE * chances_inside and least >= STEADY_SHARE - 0.1
+            merit = steady, 2 * inside - chances_inside
+            if merit > most and 4 * inside >= hit_sums[24]:
+                best, most, strength = (start, length), merit, least
     return best if strength > at_least(hit_sums[24], sums[24]) + _WORTH_A_CONDITION else None
 
 
