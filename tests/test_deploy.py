@@ -14,6 +14,8 @@ import pytest
 from tests.helpers import ROOT, ok
 
 UNIT = ROOT / "deploy" / "edgerec.service"
+# The unit denies these, and so does the test: OpenBLAS's hint on memory, and SQLite's when it runs as root.
+DOES_WITHOUT = {"mbind", "fchown"}
 
 
 def needs(*programs):
@@ -70,7 +72,8 @@ def test_the_daemon_reports_to_systemd_and_keeps_within_the_unit(port, client, t
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(f"\0{address}")
         systemd.settimeout(60)
-        command = ["strace", "-f", "-qq", "-o", trace, sys.executable, "-m", "edgerec", *arguments]
+        refuse = f"--inject={','.join(DOES_WITHOUT)}:error=EPERM"
+        command = ["strace", "-f", "-qq", refuse, "-o", trace, sys.executable, "-m", "edgerec", *arguments]
         with subprocess.Popen(command, env=environment) as tracer:
             try:
                 assert b"READY=1" in systemd.recv(99)
@@ -85,7 +88,7 @@ def test_the_daemon_reports_to_systemd_and_keeps_within_the_unit(port, client, t
 
     log = trace.read_text()
     allowed, denied = (system_calls(line.lstrip("~").split()) for line in settings()["SystemCallFilter"])
-    assert set(re.findall(r"^\d+ +(\w+)\(", log, re.M)) - (allowed - denied) == set()
+    assert set(re.findall(r"^\d+ +(\w+)\(", log, re.M)) - (allowed - denied) <= DOES_WITHOUT
     assert not re.findall(r"PROT_WRITE\|PROT_EXEC|mprotect\(.*PROT_EXEC", log)
     # The C library asks for AF_NETLINK to order a name's addresses, and does without.
     families = {*settings()["RestrictAddressFamilies"][0].split(), "AF_NETLINK"}

@@ -98,8 +98,7 @@ def _publish(action: State) -> Step | None:
         return None
     payload = command.payload
     if action.level and action.value is not None:
-        value = action.value * command.scale + command.offset
-        payload = payload.replace("$value", f"{round(value, 1 if action.level == 'temperature' else 0):g}")
+        payload = command.payload_for(action.level, action.value)
     return {"action": "mqtt.publish", "data": {"topic": command.topic, "payload": payload}}
 
 

@@ -28,7 +28,8 @@ def name(device: Device) -> str:
 
 
 def command(action: State) -> str:
-    return _visible(wording.command(action.device.key, action.device.label, action.name))
+    device = action.device
+    return _visible(wording.command(device.key, device.label, action.name, device.momentary))
 
 
 def happening(cue: State) -> str:
