@@ -14,10 +14,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import paho.mqtt.client as mqtt
+import pytest
 
 from edgerec.demo.embedded_broker import HOST, embedded_broker, free_port
 
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ.get('PATH', '')}{os.pathsep}/usr/sbin")
+
+PROCESSES = {}  # Mosquitto's, by port
+needs_mosquitto = pytest.mark.skipif(not MOSQUITTO, reason="needs Mosquitto")
 
 
 def wait_for(condition, seconds=20):
@@ -42,9 +46,10 @@ def mosquitto(port=None, settings="allow_anonymous true\nset_tcp_nodelay true"):
         with subprocess.Popen([MOSQUITTO, "-c", config], stderr=subprocess.DEVNULL) as process:
             try:
                 wait_for(lambda: _listening(port))
+                PROCESSES[port] = process
                 yield port
             finally:
-                process.terminate()
+                process.kill()
 
 
 @contextmanager
@@ -59,7 +64,7 @@ def any_broker(port=None):
 
 class Client:
     def __init__(self, port, prepare=None):
-        self.lists, self.status, self.topics = queue.Queue(), None, set()
+        self.lists, self.status, self.heard = queue.Queue(), None, {}
         subscribed = []
         client = self.client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2)
         client.on_socket_open = lambda _c, _u, s: s.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -80,14 +85,29 @@ class Client:
         self.client.loop_stop()
 
     def _on_message(self, _client, _userdata, message):
-        if message.topic.endswith("status"):
+        self.heard.setdefault(message.topic, []).append(message.payload)
+        if message.topic.endswith("edgerec/status"):
             self.status = message.payload.decode()
-        elif message.payload:
+        elif message.payload and message.topic.endswith("recommendations"):
             self.lists.put(json.loads(message.payload))
 
+    def latest(self, topic, condition=bool, seconds=20):
+        """The last JSON message on that topic, once it meets the condition."""
+        if topic not in self.heard:
+            self.client.subscribe(topic)
+
+        def found():
+            documents = [json.loads(payload) for payload in self.heard.get(topic, [])[-1:] if payload]
+            return [document for document in documents if condition(document)]
+
+        return wait_for(found, seconds)[0]
+
+    def publish(self, topic, payload, retain=False):
+        payload = json.dumps(payload) if isinstance(payload, dict | list) else payload
+        return self.client.publish(topic, payload, qos=1, retain=retain)
+
     def send(self, payload, retain=False):
-        payload = json.dumps(payload) if isinstance(payload, dict) else payload
-        return self.client.publish("edgerec/events", payload, qos=1, retain=retain)
+        return self.publish("edgerec/events", payload, retain)
 
     def until(self, event_id):
         """The lists up to the first that follows this event."""
@@ -102,6 +122,12 @@ class Client:
 
     def wait_status(self, status, seconds=20):
         wait_for(lambda: self.status == status, seconds)
+
+
+def _with_path(env):
+    return env | {
+        "PYTHONPATH": os.pathsep.join(filter(None, (env.get("PYTHONPATH"), os.environ.get("PYTHONPATH"))))
+    }
 
 
 @contextmanager
@@ -122,7 +148,11 @@ def daemon(url, state_dir, *options, python=sys.executable, env=None):
     ]
     with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
         process = subprocess.Popen(
-            [*map(str, command), *map(str, options)], stderr=log, stdout=log, env=env, cwd=folder
+            [*map(str, command), *map(str, options)],
+            stderr=log,
+            stdout=log,
+            env=None if env is None else _with_path(env),
+            cwd=folder,
         )
         process.log = Path(folder, "log").read_text
         try:

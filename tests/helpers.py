@@ -49,6 +49,14 @@ def at(seconds, device, state, **fields):
     return Event(MONDAY + seconds, device, state, **fields)
 
 
+def offered(one):
+    return [(entry["device"], entry["state"]) for entry in one["recommendations"]]
+
+
+def numbered(events):
+    return [replace(event, id=f"e{i}") for i, event in enumerate(events)]
+
+
 def home_after(events, **options):
     home = Home(UTC, **options)
     for event in events:

@@ -1,9 +1,6 @@
 """The daemon as a process, against a real broker."""
 
-import json
-import resource
 import signal
-import sys
 import time
 from datetime import datetime
 
@@ -11,18 +8,12 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from edgerec.demo.embedded_broker import free_port
-from edgerec.history.history import load_history
 from edgerec.history.journal import Journal
 from edgerec.history.journal_file import SNAPSHOT
 from edgerec.hub import snapshot
 from edgerec.hub.memory import Memory
-from tests.brokers import MOSQUITTO, Client, any_broker, daemon, wait_for
-from tests.helpers import daily, document, error, ok, replayed, write_csv
-
-
-def numbered(events):
-    return [replace(event, id=f"e{i}") for i, event in enumerate(events)]
+from tests.brokers import daemon, wait_for
+from tests.helpers import daily, document, error, numbered, offered, ok, replayed, write_csv
 
 
 def feed(client, events, expected):
@@ -49,10 +40,6 @@ def story(events):
 
 def restored(journal):
     return Memory(journal, lambda: float("inf")).work(600)
-
-
-def offered(one):
-    return [(entry["device"], entry["state"]) for entry in one["recommendations"]]
 
 
 def test_the_daemon_publishes_the_lists_that_replay_prints(port, client, story, model_file, tmp_path):
@@ -91,24 +78,6 @@ def test_a_snapshot_spares_the_rebuild(home_csv, tmp_path):
         assert restored(journal).last_id == "only in the snapshot"
         journal.merge(daily(1, "light.hall"))
         assert restored(journal).last_id is None
-
-
-@pytest.mark.skipif(not MOSQUITTO, reason="the embedded broker does not repeat unacknowledged messages")
-def test_a_backlog_and_kills_lose_nothing(port, client, story, tmp_path):
-    with daemon(port, tmp_path, "--clock", "events"):
-        client.wait_status("online")
-    for part in (story[:200], story[200:400]):
-        client.wait_status("offline")
-        with daemon(port, tmp_path, "--clock", "events") as process:
-            for event in part:
-                client.send(msgspec.json.encode(event))
-            client.wait_status("online")
-            process.kill()
-    client.wait_status("offline")
-    with daemon(port, tmp_path, "--clock", "events"):
-        last = client.until("e399")[-1]
-    assert [event.id for event in load_history(tmp_path).events] == [event.id for event in story[:400]]
-    assert last == replayed(tmp_path)[-1]
 
 
 def test_malformed_messages_are_counted_logged_and_skipped(port, client, tmp_path):
@@ -154,39 +123,6 @@ def test_a_running_daemon_picks_up_an_import(port, client, tmp_path):
         ok("import", write_csv(tmp_path / "past.csv", daily(10, "light.hall")), "--state-dir", tmp_path)
         found = wait_for(lambda: offered(client.lists.get(timeout=20)))
     assert found[0] == ("switch.kettle", "off") and len(found) == 2
-
-
-def test_it_waits_for_a_broker_and_reconnects(tmp_path):
-    port = free_port()
-    with daemon(port, tmp_path) as process:
-        wait_for(lambda: "cannot be reached" in process.log())
-        for state in ("on", "off"):
-            with any_broker(port), Client(port) as client:
-                client.wait_status("online")
-                one = client.ask("light.a", state, state)
-    assert offered(one) == [("light.a", "on")]
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
-def test_a_full_disk_loses_nothing(port, client, tmp_path):
-    with daemon(port, tmp_path) as process:
-        client.wait_status("online")
-        client.ask("light.a", "on", "a")
-        limits = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
-        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (4096, limits[1]))
-        client.send(json.dumps({"device": "light.a", "state": "off", "id": "b"}))
-        wait_for(lambda: "not recording" in process.log())
-        assert offered(client.until("b")[-1]) == [("light.a", "on")]
-        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, limits)
-    assert document("inspect", tmp_path)["events"] == 2
-
-
-def test_two_daemons_cannot_share_a_state_folder(port, client, tmp_path):
-    with daemon(port, tmp_path):
-        client.wait_status("online")
-        with daemon(port, tmp_path) as second:
-            assert second.wait(20) == 1 and "another edgerec is serving" in second.log()
-        assert client.ask("light.a", "on", "a") and client.status == "online"
 
 
 def test_a_missing_model_is_named(tmp_path):

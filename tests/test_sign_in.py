@@ -5,9 +5,9 @@ import subprocess
 import pytest
 import trustme
 
-from tests.brokers import MOSQUITTO, Client, daemon, mosquitto
+from tests.brokers import Client, daemon, mosquitto, needs_mosquitto
 
-pytestmark = pytest.mark.skipif(not MOSQUITTO, reason="needs Mosquitto")
+pytestmark = needs_mosquitto
 PASSWORD = "hush-hush"
 
 

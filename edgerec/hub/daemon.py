@@ -4,6 +4,7 @@ import logging
 import math
 import threading
 import time
+from collections import deque
 from typing import TYPE_CHECKING
 
 from paho.mqtt.client import MQTTMessage
@@ -54,7 +55,7 @@ class Daemon:
         self._recorder = Recorder(journal, intake.skipped)
         self._outlet = Outlet(setup, connection, models, clock.now())
         self._feed: HomeAssistantFeed | None = None
-        self._answers: list[MQTTMessage] = []  # they wait while Home is rebuilt
+        self._answers: deque[MQTTMessage] = deque(maxlen=1000)  # they wait while Home is rebuilt
         self._greeted = self._heard_then = 0
         self._minute = self._chores_at = 0.0
 
@@ -84,6 +85,8 @@ class Daemon:
         self._outlet.scoreboard.drop_open()
         if self._greeted:
             self._publish_present(home)
+        while self._answers:
+            self._take_answer(self._answers.popleft(), self._clock.now())
         if self._setup.home_assistant and self._feed is None:
             from edgerec.hub.home_assistant import HomeAssistantFeed
 
@@ -100,18 +103,13 @@ class Daemon:
         self._follow_clock(now)
         if feed:
             self._take_home_assistant(feed, now)
-        if messages:
-            events, own = self._intake.decode(messages, now)
-            if events:
-                self._take(self._recorder.fresh(events))
-            for message in own:
-                if message.topic not in self._setup.topics.answers.values():
-                    if self._greeted:
-                        self._outlet.rights.note(message)
-                elif not message.retain and len(self._answers) < 1000:
-                    self._answers.append(message)
-        while self._answers and self._memory.home:
-            self._take_answer(self._answers.pop(0), self._memory.home, now)
+        for part in self._intake.decode(messages, now):
+            if isinstance(part, list):
+                self._take(self._recorder.fresh(part))
+            elif part.topic in self._setup.topics.answers.values():
+                self._take_answer(part, now)
+            elif self._greeted:
+                self._outlet.rights.note(part)
         self._connection.ack(messages)
 
     def _take_home_assistant(self, feed: "HomeAssistantFeed", now: float) -> None:
@@ -123,7 +121,11 @@ class Daemon:
         if present:
             self._take(self._intake.admit(present, now))
 
-    def _take_answer(self, message: MQTTMessage, home: Home, now: float) -> None:
+    def _take_answer(self, message: MQTTMessage, now: float) -> None:
+        if message.retain:
+            return
+        if (home := self._memory.home) is None:
+            return self._answers.append(message)
         kind = next(kind for kind, topic in self._setup.topics.answers.items() if topic == message.topic)
         try:
             events = read_answer(

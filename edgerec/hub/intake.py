@@ -3,7 +3,7 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from zlib import crc32
 
 from msgspec.structs import replace
@@ -45,15 +45,18 @@ class Intake:
         self._latest = 0.0
         self._refused = self._logged = self._minute = 0
 
-    def decode(self, messages: Iterable[MQTTMessage], now: float) -> tuple[list[Event], list[MQTTMessage]]:
-        """The devices' events, and the messages on the daemon's own topics."""
+    def decode(self, messages: Iterable[MQTTMessage], now: float) -> Iterator[list[Event] | MQTTMessage]:
+        """Runs of the devices' events, and between them the messages on the daemon's own topics."""
         events: list[Event] = []
-        own, receipts, read = [], None, self._router.read
+        receipts, read = None, self._router.read
         for message in messages:
             try:
                 topic = message.topic
                 if topic in self._own:
-                    own.append(message)
+                    if events:
+                        yield self.admit(events, now)
+                        events = []
+                    yield message
                     continue
                 self.heard += 1
                 if message.payload == PROBE:
@@ -73,7 +76,8 @@ class Intake:
                     continue
                 found = [replace(event, receipt=receipt) for event in found]
             events += found
-        return self.admit(events, now) if events else events, own
+        if events:
+            yield self.admit(events, now)
 
     def admit(self, events: Sequence[Event], now: float) -> list[Event]:
         admitted = []
