@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from websockets.sync.client import connect
 
-from edgerec.demo.embedded_broker import HOST, free_port
+from edgerec.demo.embedded_broker import HOST
 from tests.brokers import wait_for
 
 PASSWORD = "only-for-this-test"
@@ -23,13 +23,13 @@ def is_isolated():
 
 class Hass:
     def __init__(self, program, folder, configuration):
-        port = free_port()
-        self.program, self.folder, self.url = program, folder, f"http://{HOST}:{port}"
+        self.program, self.folder, self.url = program, folder, f"http://{HOST}:8123"
         self.token = self.process = None
         folder.mkdir(exist_ok=True)
-        (folder / "configuration.yaml").write_text(f"http: {{server_port: {port}}}\n{configuration}")
+        (folder / "configuration.yaml").write_text(configuration)
 
     def __enter__(self):
+        assert is_isolated(), "Home Assistant must run in a network namespace with loopback only"
         self.start()
         return self
 
@@ -56,6 +56,11 @@ class Hass:
             self.process.wait(60)
         finally:
             self.process.kill()
+        # The remaining steps of onboarding would start online integrations.
+        if (onboarding := self.folder / ".storage" / "onboarding").exists():
+            stored = json.loads(onboarding.read_text())
+            stored["data"]["done"] = ["user", "core_config", "analytics", "integration"]
+            onboarding.write_text(json.dumps(stored))
 
     def rest(self, path, body=None, form=None):
         data = urllib.parse.urlencode(form) if form else None if body is None else json.dumps(body)

@@ -39,7 +39,8 @@ def discovery_payload(topics: Topics) -> bytes:
                 press = f'{{"slot": {slot}}}'
                 add("button", f"{answer.title()} {slot}", icon=icon, command_topic=topic, payload_press=press)
     setting = {"entity_category": "config"}
-    add("switch", "Pause", state_topic=topics.pause, command_topic=topics.answers["pause"], **setting)
+    pause = {"state_topic": topics.pause, "command_topic": topics.answers["pause"]}
+    add("switch", "Pause", icon="mdi:pause", **pause, **setting)
     add(
         "button",
         "Restore all",
