@@ -37,7 +37,7 @@ def sized_home(controls: int, sensors: int, days: float, seed: int = 0) -> list[
                 toggle(time, f"binary_sensor.s{sensor}")
             else:
                 events.append(Event(round(MONDAY + time, 3), f"sensor.s{sensor}", f"{rng.gauss(20, 2):.1f}"))
-        toggle((number + 1) * spacing - 5, f"light.l{control}")
+        toggle((number + 1) * spacing - rng.uniform(0, 10), f"light.l{control}")
     return [replace(event, id=f"e{number}") for number, event in enumerate(events)]
 
 

@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _CHORES_EVERY = 0.5
+_BACKLOG = 10  # events at once, from which the list waits for their end
+_BACKLOG_GAP, _BACKLOG_PATIENCE = 0.01, 1.0
 
 
 class Daemon:
@@ -57,7 +59,8 @@ class Daemon:
         self._feed: HomeAssistantFeed | None = None
         self._answers: deque[MQTTMessage] = deque(maxlen=1000)  # they wait while Home is rebuilt
         self._greeted = self._heard_then = 0
-        self._minute = self._chores_at = 0.0
+        self._minute = self._chores_at = self._stepped_at = 0.0
+        self._owed_since: float | None = None  # a list that waits for the end of a backlog
 
     def close(self) -> None:
         self._memory.close()
@@ -98,6 +101,7 @@ class Daemon:
             time.sleep(0.01)
         else:
             wait = 0 if self._memory.home is None else min(_CHORES_EVERY, 60 - self._clock.now() % 60)
+            wait = wait if self._owed_since is None else min(wait, _BACKLOG_GAP)
             messages = self._connection.poll(wait, feed.descriptors if feed else ())
         now = self._clock.now()
         self._follow_clock(now)
@@ -148,10 +152,11 @@ class Daemon:
         if home is not None:
             self._step(home, events)
         self._recorder.sync()
+        self._stepped_at = time.monotonic()
 
     def _step(self, home: Home, events: list[Event]) -> None:
         outlet = self._outlet
-        if not self._wall and len(events) == 1:
+        if not self._wall and len(events) == 1 and self._owed_since is None:
             for minute in minutes_before(home, events[0]):
                 outlet.publish_list(home, minute)
         changes, due = [], False
@@ -161,8 +166,10 @@ class Daemon:
                 if change.target:
                     outlet.scoreboard.note_target(change, home)
             due = due or change is not None or event.feedback is not None
-        if due:
+        if due and self._owed_since is None and len(events) < _BACKLOG:
             self._publish_present(home)
+        elif due and self._owed_since is None:
+            self._owed_since = time.monotonic()
         self._memory.unsaved += len(events)
         outlet.publish_actions(home, changes)
 
@@ -179,6 +186,10 @@ class Daemon:
                 self._greeted, self._minute = self._connection.connections, whole_minute(now)
                 self._outlet.greet(home, self._present(home, now))
                 log.info("online at %s", self._connection.broker)
+            if self._owed_since is not None and time.monotonic() > min(
+                self._stepped_at + _BACKLOG_GAP, self._owed_since + _BACKLOG_PATIENCE
+            ):
+                self._publish_present(home)
             if self._wall and whole_minute(now) != self._minute:
                 self._follow_clock(now)
                 self._minute = whole_minute(now)
@@ -213,7 +224,7 @@ class Daemon:
         return max(now if self._wall else 0.0, home.causes.time)
 
     def _publish_present(self, home: Home) -> None:
-        now = self._clock.now()
+        now, self._owed_since = self._clock.now(), None
         if present := self._present(home, now):
             self._minute = whole_minute(now)
             self._outlet.publish_list(home, present)

@@ -1,0 +1,37 @@
+import os
+import tempfile
+from pathlib import Path
+
+import click
+
+from benchmarks import speed
+from benchmarks.speed import commands, messages, round_trip
+from benchmarks.speed.bench import Bench, edgerec
+
+PARTS = {
+    "round-trip": round_trip.measure,
+    "telemetry": messages.measure_telemetry,
+    "backlog": messages.measure_backlog,
+    "start": commands.measure_start,
+    "csv": commands.measure_csv,
+    "importers": commands.measure_importers,
+    "commands": commands.measure_commands,
+}
+
+
+@click.command(help=speed.__doc__)
+@click.argument("parts", type=click.Choice(list(PARTS)), nargs=-1)
+@click.option("--seed", default=0, help="Draws the homes and the telemetry.")
+def main(parts: tuple[str, ...], seed: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        # As in an installed package, no timed process compiles its modules.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ.setdefault("PYTHONPYCACHEPREFIX", f"{tempfile.gettempdir()}/edgerec-bytecode")
+        edgerec("serve", "--help")
+        bench = Bench(Path(folder), seed)
+        for name in parts or PARTS:
+            print(f"\n{name}", flush=True)
+            PARTS[name](bench)
+
+
+main()
