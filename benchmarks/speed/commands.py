@@ -87,7 +87,7 @@ def measure_commands(bench: Bench) -> None:
 def show(name: str, runs: list[Run]) -> None:
     small, tenth, large = runs
     print(
-        f"  {name:20} small {small.seconds:5.2f} s; large {large.seconds:5.1f} s and {large.peak_mib:4.0f} MiB, "
+        f"  {name:20} small {small.seconds:5.2f} s; large {large.seconds:5.1f} s, {large.peak_mib:4.0f} MiB, "
         f"{large.seconds / tenth.seconds:4.1f}x a tenth of it",
         flush=True,
     )

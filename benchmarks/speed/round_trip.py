@@ -1,6 +1,6 @@
 """Action to published list, and resident memory, beside an echo and a plain daemon."""
 
-import json, os
+import json
 import random
 import time
 from statistics import median, quantiles
@@ -14,7 +14,7 @@ ROUNDS = 2000
 
 
 def measure(bench: Bench) -> None:
-    for size in os.environ.get("SZ","small large").split():
+    for size in ("small", "large"):
         controls, past, state = SIZES[size][0], bench.events(size), bench.state(size)
         states = {event.device: event.state for event in past}
         rng, now = random.Random(bench.seed), past[-1].time

@@ -1,5 +1,6 @@
 """The `edgerec` command. Each subcommand is a module, imported when it is called."""
 
+import gc
 import importlib
 import os
 from typing import Any
@@ -54,6 +55,7 @@ def main() -> None:
     """Tells a smart home what its residents will want to do next."""
     import logging
 
+    gc.set_threshold(50_000)  # histories are many small objects without cycles
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     for package in ("edgerec", "firmware_bridge"):

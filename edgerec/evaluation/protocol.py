@@ -44,7 +44,7 @@ class Timeline:
         self._latest: dict[Device, tuple[Change, Target | None]] = {}  # what a drag or a travel may amend
         for event in history.events:
             if change := self.causes.judge(event):
-                self._note(change)
+                self.note(change)
         self.validation_start = int(len(self.targets) * 0.7)
         self.test_start = int(len(self.targets) * 0.8)
 
@@ -96,7 +96,7 @@ class Timeline:
             times[change.state.action].append(change.time)
         return times
 
-    def _note(self, change: Change) -> None:
+    def note(self, change: Change) -> None:
         if change.amends:
             action, target = self._latest[change.state.device] = self._latest[change.amends.device]
             action.state = change.state

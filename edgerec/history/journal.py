@@ -13,9 +13,9 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from edgerec.errors import DamagedJournal, JournalError
-from edgerec.history.journal_file import FILE, connect, failure, named_errors
+from edgerec.history.journal_file import FILE, connect, failure, named_errors, transaction
 from edgerec.history.journal_merge import Merger
-from edgerec.history.journal_rows import COLUMNS, insert, to_events
+from edgerec.history.journal_rows import COLUMNS, insert, insert_one, to_events
 from edgerec.history.zones import find_zone
 from firmware_bridge.event import Event
 
@@ -73,8 +73,12 @@ class Journal:
                 self._set("timezone", zone.key)
 
     def holds(self, event_id: str) -> bool:
-        try:  # on the path of every event, where a context manager's cost would show
-            return self._db.execute("SELECT 1 FROM events WHERE id = ?", (event_id,)).fetchone() is not None
+        return bool(self.query("SELECT 1 FROM events WHERE id = ?", event_id))
+
+    def add(self, event: Event) -> bool:
+        """Store one event, unless its id is here already. A list waits for this, so it is one statement."""
+        try:
+            return insert_one(self._db, event)
         except sqlite3.Error as error:
             raise failure(self.path, error) from None
 
@@ -84,7 +88,7 @@ class Journal:
 
     def append(self, events: Sequence[Event], skipped: Mapping[str, int]) -> None:
         """Store events and counts of skipped messages."""
-        with named_errors(self.path), self._db:
+        with named_errors(self.path), transaction(self._db):
             insert(self._db, events)
             if skipped:
                 self._db.executemany(_COUNT, skipped.items())
@@ -110,7 +114,7 @@ class Journal:
         added = 0
         with named_errors(self.path), Merger(self._db) as merger:
             for part in merger.new_parts(events):
-                with self._db:
+                with transaction(self._db):
                     if count := insert(self._db, part):
                         added += count
                         self._revise()
@@ -140,7 +144,7 @@ class Journal:
         return str(rows[0][0]) if rows else None
 
     def store(self, key: str, value: str) -> None:
-        with named_errors(self.path), self._db:
+        with named_errors(self.path):
             self._set(key, value)
 
     def query(self, sql: str, *values: object) -> list[Any]:
@@ -150,7 +154,7 @@ class Journal:
     @contextmanager
     def revising(self) -> Iterator[sqlite3.Connection]:
         """A transaction that alters the past."""
-        with named_errors(self.path), self._db:
+        with named_errors(self.path), transaction(self._db):
             changes = self._db.total_changes
             yield self._db
             if self._db.total_changes != changes:

@@ -44,7 +44,7 @@ def is_journal(path: Path) -> bool:
 
 def connect(path: Path) -> sqlite3.Connection:
     with named_errors(path):
-        db = sqlite3.connect(path, timeout=20)
+        db = sqlite3.connect(path, timeout=20, isolation_level=None)
         try:
             # A commit survives a crash at once, and a power cut after `Journal.sync`.
             db.execute("PRAGMA synchronous = NORMAL")
@@ -68,12 +68,18 @@ def _format(db: sqlite3.Connection, path: Path) -> int:
 
 def _migrate(db: sqlite3.Connection, path: Path) -> None:
     db.execute("PRAGMA journal_mode = WAL")
-    with db:
-        db.execute("BEGIN IMMEDIATE")
+    with transaction(db):
         for statements in _FORMATS[_format(db, path) :]:  # another process may have been quicker
             for statement in statements:
                 db.execute(statement)
         db.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    with db:
+        db.execute("BEGIN IMMEDIATE")
+        yield
 
 
 def failure(path: Path, error: sqlite3.Error) -> JournalError:

@@ -58,5 +58,6 @@ class Merger:
             else:
                 new.append(event)
         with db:
+            db.execute("BEGIN")
             db.executemany("DELETE FROM unmatched WHERE rowid = ?", matched)
         return new

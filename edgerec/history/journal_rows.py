@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain, compress
+from operator import ne
 from typing import Any
 
 import msgspec
@@ -39,6 +40,12 @@ def insert(db: sqlite3.Connection, events: Sequence[Event]) -> int:
         else:
             stored += db.executemany(_statement(used, 1), values).rowcount
     return stored
+
+
+def insert_one(db: sqlite3.Connection, event: Event) -> bool:
+    row = astuple(event)
+    used = tuple(map(ne, row, _DEFAULTS))
+    return db.execute(_statement(used, 1), tuple(compress(row, used))).rowcount > 0
 
 
 @lru_cache(maxsize=64)

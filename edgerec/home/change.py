@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal
+
+import msgspec
 
 from edgerec.home.devices import State
 
@@ -17,8 +18,7 @@ Role = Literal["person", "accepted", "automation", "effect", "context", "status"
 ACTIONS: tuple[Role, ...] = ("person", "accepted", "automation")
 
 
-@dataclass(slots=True)
-class Change:
+class Change(msgspec.Struct, eq=False, gc=False):
     time: float
     state: State
     previous: State | None

@@ -59,7 +59,7 @@ class Recent:
         owners = np.frombuffer(self.tokens)[places]
         keys = owners * _STRIDE + delays
         keys.sort()
-        ordered = keys % _STRIDE
+        ordered = keys - np.floor(keys / _STRIDE) * _STRIDE  # several times quicker than the remainder
         picks = {divmod(key, _STRIDE) for key in clusters(keys, ordered, grain)}
         picks = {pick for pick in picks if pick[1] > 1} | set(_prompt(keys[ordered <= PROMPT + 3]))
         needed = 6 + math.log(len(keys) + 1)

@@ -97,7 +97,9 @@ class Regularity:
         horizon = 0.0 if lasted <= BOUNCE else min(horizon, 4 * lasted) if lasted < ANSWER else horizon
         suspect.changes.extend((time, local, lasted, recent.dropped + len(recent.states), horizon))
         suspect.due -= 1
-        if suspect.due > 0 and (time - suspect.searched < 7 * DAY or len(suspect.changes) < 4 * FIELDS):
+        suspect.news += 1
+        # A daily automation that is new shows within a week, however long the action has been a person's.
+        if suspect.due > 0 and (time - suspect.searched < 7 * DAY or suspect.news < 5):
             return 0 < suspect.cycle <= lasted
         for rule in [rule for rule in suspect.rules if rule.lapsed(time)]:
             self._drop(suspect, rule)

@@ -15,6 +15,8 @@ _STALE = 10.0  # seconds by which a hub's stamp may differ from the time of its 
 
 
 def sensor_state(devices: Devices, device: Device, name: str, time: float) -> State:
+    if device.bands is None and (known := device.states.get(name)):
+        return known
     value = as_number(name)
     if value is None:
         return devices.state(device, name)

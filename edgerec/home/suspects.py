@@ -24,7 +24,18 @@ _PAIRS = 1600
 
 
 class Suspect:
-    __slots__ = ("action", "changes", "cycle", "due", "rules", "searched", "searches", "seen", "stated")
+    __slots__ = (
+        "action",
+        "changes",
+        "cycle",
+        "due",
+        "news",
+        "rules",
+        "searched",
+        "searches",
+        "seen",
+        "stated",
+    )
 
     def __init__(self, action: State) -> None:
         self.action = action
@@ -32,13 +43,13 @@ class Suspect:
         self.changes = array("d")
         self.cycle = 0.0  # for a device that runs by itself: the shortest time that it stays in a state
         self.due = 2  # further unexplained changes until the next search
-        self.searches = 0
+        self.searches = self.news = 0  # `news`: unexplained changes since the last search
         self.searched = self.seen = 0.0
         self.stated = False
 
     def search(self, recent: Recent, previous: State | None, time: float) -> list[Rule]:
         """New rules. The changes that they explain are struck off."""
-        self.searches += 1
+        self.searches, self.news = self.searches + 1, 0
         self.due, self.searched = min(96, 1 + self.searches**2 // 3), time
         del self.changes[: -FIELDS * _KEPT]
         rows = np.array(self.changes).reshape(-1, FIELDS)
@@ -57,7 +68,7 @@ class Suspect:
                 if rule.trigger is None:
                     rule.days = {weekday(local): at for at, local in rows[:, :2].tolist() if at in moments}
         if rules:
-            self.changes = array("d", rows[~np.isin(rows[:, 0], list(explained))].tobytes())
+            self.changes = array("d", rows[[at not in explained for at in rows[:, 0].tolist()]].tobytes())
             self.searches //= 2
         return rules
 

@@ -18,7 +18,7 @@ _PAST = {
 _OPENING = re.compile(r"(door|window)\b", re.IGNORECASE)
 
 
-def _name(key: str, label: str | None) -> str:
+def device_name(key: str, label: str | None) -> str:
     if label is None:
         bare = key.partition(".")[2] if domain_of(key) in KNOWN_DOMAINS else key
         label = re.sub(r"[_/]|\.(?!\d)", " ", bare).strip() or key
@@ -33,7 +33,7 @@ def _one_line(text: str) -> str:
 @lru_cache(maxsize=2048)
 def command(key: str, label: str | None, state: str, momentary: bool = False) -> str:
     """For example "Turn on Hall"."""
-    name = _name(key, label)
+    name = device_name(key, label)
     verb = "Run" if (momentary or is_momentary(key)) and state == "on" else _VERBS.get(state)
     level, _ = split(state)
     if level:
@@ -44,7 +44,7 @@ def command(key: str, label: str | None, state: str, momentary: bool = False) ->
 @lru_cache(maxsize=2048)
 def happening(key: str, label: str | None, state: str) -> str:
     """For example "Front door opened"."""
-    name = _name(key, label)
+    name = device_name(key, label)
     if is_momentary(key):
         return _one_line(f"{name} ran")
     if state == "on" and _OPENING.search(name) and domain_of(key) in ("", "binary_sensor"):

@@ -109,7 +109,7 @@ class Daemon:
             self._take_home_assistant(feed, now)
         for part in self._intake.decode(messages, now):
             if isinstance(part, list):
-                self._take(self._recorder.fresh(part))
+                self._take(part)
             elif part.topic in self._setup.topics.answers.values():
                 self._take_answer(part, now)
             elif self._greeted:
@@ -145,9 +145,8 @@ class Daemon:
         home, outlet = self._memory.home, self._outlet
         if home is not None:  # each start describes every device again
             events = [e for e in events if e.about is None or not home.causes.devices.is_described(e)]
-        if not events:
+        if not (events := self._recorder.record(events)):
             return
-        self._recorder.record(events)
         outlet.events += len(events)
         if home is not None:
             self._step(home, events)
@@ -163,13 +162,15 @@ class Daemon:
         for event in events:
             if change := home.step(event):
                 changes.append(change)
-                if change.target:
+                if change.target and len(events) > 1:
                     outlet.scoreboard.note_target(change, home)
             due = due or change is not None or event.feedback is not None
         if due and self._owed_since is None and len(events) < _BACKLOG:
             self._publish_present(home)
         elif due and self._owed_since is None:
             self._owed_since = time.monotonic()
+        if len(events) == 1 and changes and changes[0].target:  # the list did not have to wait for this
+            outlet.scoreboard.note_target(changes[0], home)
         self._memory.unsaved += len(events)
         outlet.publish_actions(home, changes)
 
@@ -202,7 +203,7 @@ class Daemon:
         intake, recorder, memory = self._intake, self._recorder, self._memory
         self._supervisor.pulse()
         if released := intake.tidy():
-            self._take(recorder.fresh(released))
+            self._take(released)
         recorder.flush()
         with recorder.guard():
             self._retention.apply(now, memory.home)

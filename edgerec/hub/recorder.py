@@ -27,26 +27,22 @@ class Recorder:
         self._stored: Counter[str] = Counter()
         self._retry_at = self._count_at = 0.0
 
-    def fresh(self, events: Iterable[Event]) -> list[Event]:
-        """Those whose id has not been seen."""
-        kept, ids = [], set()
-        for event in events:
-            if (key := event.id) is not None:
-                if key in ids or key in self._waiting_ids or self._journal.holds(key):
-                    self._skipped["duplicate"] += 1
-                    continue
-                ids.add(key)
-            kept.append(event)
-        return kept
-
-    def record(self, events: list[Event]) -> None:
-        if self.trouble is None and self._write(events, {}):
-            return
-        kept = events[: MAX_WAITING - len(self.waiting)]
-        self.waiting += kept
-        self._waiting_ids.update(event.id for event in kept if event.id is not None)
-        if len(kept) < len(events):
-            self._skipped["not recorded"] += len(events) - len(kept)
+    def record(self, events: list[Event]) -> list[Event]:
+        """Returns those whose id is new."""
+        if len(events) == 1 and self.trouble is None:
+            try:
+                if self._journal.add(events[0]):
+                    return events
+            except JournalError as error:
+                self._fail(error)
+        events = self._fresh(events)
+        if events and (self.trouble or not self._write(events, {})):
+            kept = events[: MAX_WAITING - len(self.waiting)]
+            self.waiting += kept
+            self._waiting_ids.update(event.id for event in kept if event.id is not None)
+            if len(kept) < len(events):
+                self._skipped["not recorded"] += len(events) - len(kept)
+        return events
 
     def sync(self) -> None:
         """Call this before the broker is told that the events are safe."""
@@ -66,13 +62,8 @@ class Recorder:
         """A write in this block may fail for lack of room."""
         try:
             yield
-        except DamagedJournal:
-            raise
         except JournalError as error:
-            if self.trouble is None:
-                self.trouble = f"not recording: {error}"
-                log.error("%s. Still recommending; events wait in memory until there is room", self.trouble)
-            self._retry_at = time.monotonic() + _RETRY
+            self._fail(error)
 
     def flush(self, *, last: bool = False) -> None:
         now = time.monotonic()
@@ -93,3 +84,22 @@ class Recorder:
             self._journal.append(events, skipped)
             return True
         return False
+
+    def _fail(self, error: JournalError) -> None:
+        if isinstance(error, DamagedJournal):
+            raise error
+        if self.trouble is None:
+            self.trouble = f"not recording: {error}"
+            log.error("%s. Still recommending; events wait in memory until there is room", self.trouble)
+        self._retry_at = time.monotonic() + _RETRY
+
+    def _fresh(self, events: Iterable[Event]) -> list[Event]:
+        kept, ids = [], set()
+        for event in events:
+            if (key := event.id) is not None:
+                if key in ids or key in self._waiting_ids or self._journal.holds(key):
+                    self._skipped["duplicate"] += 1
+                    continue
+                ids.add(key)
+            kept.append(event)
+        return kept

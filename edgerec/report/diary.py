@@ -24,8 +24,8 @@ class Diary(Timeline):
         self._courses: dict[tuple[Device, str | None], _Course] = {}
         super().__init__(history, all_changes=all_changes)
 
-    def _note(self, change: Change) -> None:
-        super()._note(change)
+    def note(self, change: Change) -> None:
+        super().note(change)
         state = change.state
         if state.device.kind == "control":
             key = _aspect(state)

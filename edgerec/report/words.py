@@ -24,7 +24,7 @@ def _visible(text: str) -> str:
 
 
 def name(device: Device) -> str:
-    return _visible(wording._name(device.key, device.label))
+    return _visible(wording.device_name(device.key, device.label))
 
 
 def command(action: State) -> str:
