@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from edgerec.errors import TooLittleHistory
 from edgerec.evaluation.metrics import calibration, hit_rates, intervals, mean
 from edgerec.evaluation.protocol import Target, Timeline
-from edgerec.evaluation.scoring import Scores, score
+from edgerec.evaluation.scoring import Scores, curve_targets, score
 from edgerec.home.clock import DAY, LocalClock
 from edgerec.hub.model_file import Scorer
 
 MIN_TARGETS = 10
+MAX_MINUTES = 30_000  # whose lists are checked for confident entries; of more, a sample
 
 Document = dict[str, Any]
 
@@ -38,21 +39,26 @@ def evaluate(timeline: Timeline, models: Mapping[str, Scorer]) -> Document:
     days = np.array([clock.local(time) // DAY for time in times], int)
     days -= days[0] - 1
 
+    minutes, earlier = timeline.minutes(first, len(targets)), curve_targets(0, first)
+    if len(minutes) > MAX_MINUTES:
+        minutes = np.random.default_rng(0).choice(minutes, MAX_MINUTES, replace=False)
+    scored, tested = np.array([*earlier, *range(first, len(targets))]), slice(len(earlier), None)
+
     results = []
-    for name, scores in score(timeline, models, 0, timeline.minutes(first, len(targets)).tolist()).items():
-        ranks, start = np.array(scores.ranks), unseen.get(name, 0)
-        error, bins = calibration(scores.top_probabilities[first:], ranks[first:] == 1)
+    for name, scores in score(timeline, models, first, minutes.tolist(), earlier).items():
+        ranks, fair = np.array(scores.ranks), scored >= unseen.get(name, 0)
+        error, bins = calibration(scores.top_probabilities[tested], ranks[tested] == 1)
         threshold = models[name].info.confident_at if name in models else None
         results.append(
             {
                 "model": name,
-                **hit_rates(ranks[first:]),
-                "intervals": intervals(ranks[first:]),
+                **hit_rates(ranks[tested]),
+                "intervals": intervals(ranks[tested]),
                 "ece": error,
                 "calibration": bins,
-                "slices": _slices(ranks[first:], targets[first:]),
-                "confident": threshold and _confident(scores, first, threshold),
-                "learning_curve": _by_day(ranks[start:], days[start:]),
+                "slices": _slices(ranks[tested], targets[first:]),
+                "confident": threshold and _confident(scores, tested, threshold),
+                "learning_curve": _by_day(ranks[fair], days[scored[fair]]),
             }
         )
     return {"targets": len(targets) - first, "results": results}
@@ -63,10 +69,10 @@ def _slices(ranks: NDArray[np.int_], targets: Sequence[Target]) -> Document:
     return {name: {"targets": sum(mask), **hit_rates(ranks[mask])} for name, mask in masks.items()}
 
 
-def _confident(scores: Scores, first: int, threshold: float) -> Document:
+def _confident(scores: Scores, tested: slice, threshold: float) -> Document:
     strength, followed = scores.appearances
     shown = followed[strength >= threshold]
-    coverage = mean(np.array(scores.strengths[first:]) >= threshold)
+    coverage = mean(np.array(scores.strengths[tested]) >= threshold)
     return {"appearances": len(shown), "precision": mean(shown), "coverage": coverage}
 
 

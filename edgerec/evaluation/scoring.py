@@ -1,6 +1,7 @@
 """Replays a history once, and records what each model and baseline would have shown."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from edgerec.hub.ranker import Ranker
 
 TOP_K = 5
 MISS = TOP_K + 1
+_CURVE = 4000
 
 
 class Appearances(NamedTuple):
@@ -47,10 +49,21 @@ class Scores:
         return Appearances(strength, followed > 0)
 
 
+def curve_targets(start: int, stop: int) -> list[int]:
+    """The targets that stand for these in a learning curve: all of the first, then a sample."""
+    dense = min(start + _CURVE, stop)
+    return [*range(start, dense), *range(dense, stop, max(math.ceil((stop - dense) / _CURVE), 1))]
+
+
 def score(
-    timeline: Timeline, models: Mapping[str, Scorer], first: int, minutes: Sequence[float] = ()
+    timeline: Timeline,
+    models: Mapping[str, Scorer],
+    first: int,
+    minutes: Sequence[float] = (),
+    earlier: Collection[int] = (),
 ) -> dict[str, Scores]:
-    """Score the targets from index `first` on, and the models' lists at `minutes`."""
+    """Score the `earlier` targets and those from index `first` on, and the models' lists at `minutes`."""
+    earlier = set(earlier)
     rankers = {name: Ranker(model) for name, model in models.items()}
     baselines = {name: make() for name, make in BASELINES.items()}
     scores = {name: Scores() for name in (*rankers, *baselines)}
@@ -66,7 +79,7 @@ def score(
                         scores[name].entries.append((probability * soon, timeline.followed(now, action)))
             continue
         action = targets[index].action
-        if index >= first:
+        if index >= first or index in earlier:
             for name, ranker in rankers.items():
                 scores[name].add(action, *ranker.rank(home, now, TOP_K))
             for name, baseline in baselines.items():

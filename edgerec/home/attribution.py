@@ -100,9 +100,11 @@ class Attribution:
         self.expect_members(device, origin, time)
 
     def expect_members(self, device: Device, origin: Origin, time: float) -> None:
+        # Only a blind may take long: a lamp that changes seconds later was switched anew.
+        since = time if device.category == "cover" else time - _ANSWER + _SCENE
         for member in _members(device):
             for level in (None, "brightness", "position"):
-                self._expect(member, level, _Call(None, time - _ANSWER + _SCENE, origin))
+                self._expect(member, level, _Call(None, since, origin))
 
     def is_called_for(self, state: State, event: Event, time: float) -> bool:
         call = self._calls.get((state.device.key, event.property))

@@ -36,6 +36,7 @@ class Home:
         self.activity = Activity(self.clock, self.window, self.trail)
         self.presence = Presence()
         self.last_id: str | None = None
+        self.reached = 0.0  # the latest time that it was advanced to
         # Habits are learned against what a person could have seen, so a second trail runs `LEAD` behind.
         self._seen = Trail()
         self._unseen: deque[Change] = deque()
@@ -73,6 +74,8 @@ class Home:
 
     def advance(self, now: float) -> None:
         """Let time pass. How often this is called makes no difference."""
+        if now > self.reached:
+            self.reached = now
         if self.lesson is not None and now >= self.lesson.settled:
             self.habits.learn(self.lesson)
             self.lesson = None

@@ -33,7 +33,8 @@ class Table:
             self._shrink(len(self.visited) * 7 // 8 - len(keys), now)
         rows = self.find(keys)
         for i in (rows == 0).nonzero()[0].tolist():
-            rows[i] = self._rows[keys[i]] = self._free.pop()
+            row = rows[i] = self._rows[keys[i]] = self._free.pop()
+            self._priorities[row] = priority(keys[i])
         return rows
 
     def record(self, rows: NDArray[np.intp], possible: NDArray[np.bool_], column: int) -> None:
@@ -51,26 +52,28 @@ class Table:
     def widen(self, width: int, now: float) -> None:
         self._shrink(_height(width) - 1, now)
         kept = [0, *self._rows.values()]
-        planes, visited = (*self.cells, self.outcomes), self.visited
+        planes, visited, priorities = (*self.cells, self.outcomes), self.visited, self._priorities
         self._rows = {key: row for row, key in enumerate(self._rows, 1)}
         self._allocate(width)
         for new, old in zip((*self.cells, self.outcomes), planes, strict=True):
             new[: len(kept), : old.shape[1]] = old[kept]
         self.visited[: len(kept)] = visited[kept]
+        self._priorities[: len(kept)] = priorities[kept]
 
     def _allocate(self, width: int) -> None:
         height = _height(width)
         self.cells: NDArray[np.float32] = np.zeros((3, height, width), np.float32)
         self.outcomes: NDArray[np.uint16] = np.zeros((height, width), np.uint16)  # see `outcomes.py`
         self.visited: NDArray[np.float64] = np.zeros(height)
+        self._priorities: NDArray[np.float64] = np.zeros(height)
         self._free = list(range(height - 1, len(self._rows), -1))
 
     def _shrink(self, count: int, now: float) -> None:
         """Keep the `count` rows that are worth most: often met, and lately."""
         keys = list(self._rows)
-        rows = self.find(keys)
-        worth = self.cells[HITS].sum(1)[rows] ** 2 / (now - self.visited[rows] + DAY)
-        worth *= [priority(key) for key in keys]
+        rows = np.fromiter(self._rows.values(), np.intp, len(keys))
+        hits = self.cells[HITS].dot(np.ones(self.cells.shape[2], np.float32))  # quicker than a sum
+        worth = hits[rows] ** 2 / (now - self.visited[rows] + DAY) * self._priorities[rows]
         doomed = (-worth).argsort(kind="stable")[count:]
         self._free += [self._rows.pop(keys[i]) for i in doomed.tolist()]
         self.cells[:, rows[doomed]] = 0

@@ -118,7 +118,7 @@ class Daemon:
 
     def _take_home_assistant(self, feed: "HomeAssistantFeed", now: float) -> None:
         home = self._memory.home
-        past, present = feed.take(home.causes.time if home else now)
+        past, present = feed.take(max(home.causes.time, home.reached) if home else now)
         self._intake.heard += len(past) + len(present)
         if past:
             self._recorder.record_past(list(mark_bots(past, self._setup.bot_users)))
@@ -191,7 +191,7 @@ class Daemon:
                 self._stepped_at + _BACKLOG_GAP, self._owed_since + _BACKLOG_PATIENCE
             ):
                 self._publish_present(home)
-            if self._wall and whole_minute(now) != self._minute:
+            if self._wall and self._greeted and whole_minute(now) != self._minute:
                 self._follow_clock(now)
                 self._minute = whole_minute(now)
                 self._outlet.publish_list(home, max(self._minute, home.causes.time))
@@ -212,9 +212,9 @@ class Daemon:
         self._heard_then = intake.heard
         if (home := memory.home) is None:
             return
-        if self._wall:
+        if self._wall and self._greeted:
             home.advance(now)  # learns while idle, so that the next event need not wait for it
-        if self._models.refresh():
+        if self._models.refresh() and self._greeted:
             self._publish_present(home)
         if not recorder.trouble:
             memory.save_if_due()

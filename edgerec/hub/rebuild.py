@@ -32,7 +32,7 @@ def rebuild(journal: Journal, latest: float = math.inf) -> Rebuild:
         if loaded is not None:
             seq, home = loaded
             taken = yield from _catch_up(home, reader, seq)
-            if home.causes.time <= latest:
+            if max(home.causes.time, home.reached) <= latest:
                 return home, taken
         seq, home = reader.last_seq(), Home(reader.zone(None))
         loaded = None  # two at once would double the memory

@@ -9,7 +9,7 @@ import numpy as np
 
 from edgerec.evaluation.evaluate import MIN_TARGETS
 from edgerec.evaluation.protocol import Timeline
-from edgerec.evaluation.scoring import score
+from edgerec.evaluation.scoring import curve_targets, score
 from edgerec.home.clock import DAY, LocalClock
 from edgerec.hub.model_file import Scorer
 
@@ -42,17 +42,19 @@ def backtest(timeline: Timeline, model: Scorer) -> Backtest | str:
     unseen = bisect_right(times, model.info.trained_until or -math.inf)
     if unseen == len(times):
         return "This model was trained on the whole of this history, so no action is left to test it on."
-    tested = len(times) - max(timeline.test_start, unseen)
-    edges = _stretches(len(times) - unseen)
+    start = max(timeline.test_start, unseen)
+    earlier, tested = curve_targets(unseen, start), len(times) - start
+    scored = [*earlier, *range(start, len(times))]
+    edges = _stretches(len(scored))
     results = []
-    for name, scores in score(timeline, {OURS: model}, unseen).items():
+    for name, scores in score(timeline, {OURS: model}, start, earlier=earlier).items():
         ranks = np.array(scores.ranks)
-        curve = [float(np.mean(ranks[start:stop] == 1)) for start, stop in pairwise(edges)]
+        curve = [float(np.mean(ranks[since:stop] == 1)) for since, stop in pairwise(edges)]
         first, top_three = (float(np.mean(ranks[-tested:] <= k)) for k in (1, 3))
         results.append(Result(name, first, top_three, curve))
     clock = LocalClock(timeline.history.zone)
     first_day = clock.local(times[0]) // DAY
-    days = [int(clock.local(times[unseen + stop - 1]) // DAY - first_day) + 1 for stop in edges[1:]]
+    days = [int(clock.local(times[scored[stop - 1]]) // DAY - first_day) + 1 for stop in edges[1:]]
     return Backtest(tested, results[0], sorted(results[1:], key=lambda result: -result.first), days)
 
 
