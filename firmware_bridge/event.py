@@ -13,6 +13,7 @@ Level = Literal["brightness", "position", "speed", "temperature", "volume"]
 Feedback = Literal["accept", "dismiss", "never", "restore", "pause", "resume"]
 
 HOME_ASSISTANT = "homeassistant"  # the route of all its streams and files
+ABSENT = ("unavailable", "unknown")  # the states of a device that tells none
 TRIGGERED = "triggered"  # the state of an `automation.*` at the start of a run
 
 

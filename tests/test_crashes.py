@@ -2,7 +2,9 @@
 
 import random
 import resource
+import shutil
 import sqlite3
+import subprocess
 import sys
 import time
 from contextlib import closing
@@ -15,7 +17,7 @@ from edgerec.history.history import load_history
 from edgerec.history.journal import Journal
 from edgerec.simulation.simulate import FAMILY, simulate
 from tests.brokers import Client, daemon, mosquitto, needs_mosquitto, wait_for
-from tests.helpers import daily, document, error, numbered, offered
+from tests.helpers import ROOT, daily, document, error, numbered, offered
 
 LONG_QUEUE = "allow_anonymous true\nset_tcp_nodelay true\nmax_queued_messages 0"
 
@@ -89,6 +91,33 @@ def test_on_a_full_disk_it_recommends_says_so_and_catches_up(port, client, tmp_p
         resource.prlimit(process.pid, resource.RLIMIT_FSIZE, limits)
         wait_for(lambda: "recording again" in process.log())
     assert document("inspect", tmp_path)["events"] == 61
+
+
+FILL_AND_RESTART = """
+import pathlib, subprocess, sys
+from tests.brokers import Client, daemon
+folder, port = pathlib.Path(sys.argv[1]), int(sys.argv[2])
+subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2m", "none", folder], check=True)
+with Client(port) as client:
+    for state in ("on", "off"):
+        with daemon(port, folder) as process:
+            client.wait_status("online")
+            for i in range(100):
+                one = client.ask("light.a", f"{state} {i % 2}", f"{state}{i}", cause="person")
+            said = "not recording" in process.log()
+        client.wait_status("offline")
+        subprocess.run(["dd", "if=/dev/zero", f"of={folder}/{state}"], capture_output=True)
+assert said and len(one["recommendations"]) == 3
+"""
+
+
+def test_it_starts_on_a_disk_that_is_full(port, tmp_path):
+    isolated = ["unshare", "--map-root-user", "--mount"]
+    if not shutil.which("unshare") or subprocess.run([*isolated, "true"], capture_output=True).returncode:
+        pytest.skip("needs a mount namespace")
+    subprocess.run(
+        [*isolated, sys.executable, "-c", FILL_AND_RESTART, tmp_path, str(port)], cwd=ROOT, check=True
+    )
 
 
 def overwrite(content):

@@ -67,9 +67,9 @@ def test_causes_come_through(tmp_path, write):
 @every_format
 def test_importing_again_adds_nothing(tmp_path, write):
     path, state = write(tmp_path / "file", FOUND + CHANGES), tmp_path / "state"
-    held, added = import_history(path, state, "UTC")
+    held, added, _ = import_history(path, state, "UTC")
     assert held == added >= len(CHANGES)
-    assert import_history(path, state, "UTC") == (held, 0)
+    assert import_history(path, state, "UTC")[:2] == (held, 0)
     assert load_history(state).events == load_history(path, "UTC").events
 
 

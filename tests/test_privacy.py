@@ -71,6 +71,6 @@ def test_state_files_are_private_and_hold_no_secret(port, client, tmp_path):
         modes = {path.name: path.stat().st_mode & 0o077 for path in (state, *state.iterdir())}
         assert "hush" not in process.log()
     modes |= {path.name: path.stat().st_mode & 0o077 for path in state.iterdir()}
-    assert len(modes) == 7 and not any(modes.values())
+    assert len(modes) == 8 and not any(modes.values())
     assert b"lock.door" in (state / "copy.sqlite").read_bytes()
     assert not any(b"hush" in path.read_bytes() for path in state.iterdir())

@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import suppress
 
 import jinja2
 import pytest
@@ -12,6 +13,7 @@ from msgspec.structs import replace
 from edgerec.history.journal import Journal
 from edgerec.home.clock import DAY
 from edgerec.home.safety import Permissions
+from edgerec.hub.answers import read_answer
 from edgerec.hub.discovery import NOTHING
 from edgerec.hub.messages import Recommendation
 from edgerec.hub.model_file import ModelFile
@@ -19,6 +21,7 @@ from edgerec.hub.recommender import Recommender
 from edgerec.hub.slots import Slots
 from edgerec.simulation.simulate import MONDAY
 from firmware_bridge.device import Device
+from firmware_bridge.errors import MalformedEvent
 from tests.brokers import daemon, wait_for
 from tests.helpers import at, daily, document, home_after, offered
 
@@ -113,6 +116,19 @@ def test_a_slot_shows_confident_entries_and_never_changes_under_a_finger(steps):
             shown, then = last.get(slot, (name, 0))
             assert shown == name or now - then >= 10
         last |= {slot: (name, now) for name, slot in (*before.items(), *after.items())}
+
+
+ANSWERS = st.dictionaries(st.sampled_from(["id", "slot", "all"]), st.integers() | st.text() | st.booleans())
+
+
+@given(
+    st.sampled_from(["accept", "restore", "pause"]),
+    st.binary() | ANSWERS.map(lambda a: json.dumps(a).encode()),
+)
+def test_no_answer_does_more_than_name_a_known_action(kind, payload):
+    with suppress(MalformedEvent):
+        events = read_answer(kind, payload, home_after(used("a", "on", "off")), Slots(), 0)
+        assert all(event.feedback and event.device in ("a", "") for event in events)
 
 
 def test_entities_slots_and_answers_through_a_broker(port, client, tmp_path):

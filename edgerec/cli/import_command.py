@@ -25,10 +25,12 @@ def command(
     """Add a history to the journal. Repeating it adds nothing."""
     from edgerec.history.importing import import_history
 
-    events, added = import_history(
+    events, added, skipped = import_history(
         history, state_dir, timezone, bases=bases, mapping=mapping, bot_users=bot_users
     )
     if as_json:
-        options.print_json({"events": events, "added": added})
+        options.print_json({"events": events, "added": added, "skipped": skipped})
     else:
         click.echo(f"Added {added} of {events} events to {state_dir}")
+        for reason, count in skipped.items():
+            click.echo(f"skipped, {reason}: {count}")

@@ -12,7 +12,16 @@ from edgerec.cli.settings import subcommand
 @options.model_file
 @options.timezone
 @options.all_changes
-def command(history: Path, out: Path, model: Path | None, timezone: str | None, all_changes: bool) -> None:
+@options.dialects
+def command(
+    history: Path,
+    out: Path,
+    model: Path | None,
+    timezone: str | None,
+    all_changes: bool,
+    bases: dict[str, list[str]],
+    mapping: Path | None,
+) -> None:
     """Write one page that shows what was learnt from a history."""
     from edgerec.files import replacing
     from edgerec.history.history import load_history
@@ -23,7 +32,9 @@ def command(history: Path, out: Path, model: Path | None, timezone: str | None, 
     inputs = list(history.glob("journal.*")) if history.is_dir() else [history]
     options.check_out(out, *inputs, *([model] if model else []))
     scorer = ModelFile.open(model)
-    page = render(load_history(history, timezone), scorer, all_changes=all_changes)
+    page = render(
+        load_history(history, timezone, bases=bases, mapping=mapping), scorer, all_changes=all_changes
+    )
     with replacing(out, mode=0o600) as stream:  # it tells when people are home
         stream.write(page.encode())
     click.echo(f"Wrote {out}. Open it in a browser.")

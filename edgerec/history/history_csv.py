@@ -8,9 +8,8 @@ from edgerec.history.csv_file import with_decimal_point
 from edgerec.history.spelling import TimeColumn
 from edgerec.history.table import Table
 from firmware_bridge.errors import MalformedEvent
-from firmware_bridge.event import Event
+from firmware_bridge.event import ABSENT, Event
 from firmware_bridge.homeassistant.records import Attributes
-from firmware_bridge.homeassistant.services import ABSENT
 from firmware_bridge.homeassistant.translator import Translator
 
 LAYOUT = ("last_changed", "entity_id", "state")

@@ -23,8 +23,8 @@ def import_history(
     bases: Mapping[str, Sequence[str]] = {},
     mapping: Path | None = None,
     bot_users: Collection[str] = (),
-) -> tuple[int, int]:
-    """Returns how many events the history holds, and how many of them were new."""
+) -> tuple[int, int, Counter[str]]:
+    """Returns how many events the history holds, how many of them were new, and what was skipped."""
     if timezone is None and (state_dir / FILE).exists():
         with Journal(state_dir) as journal:
             timezone = journal.zone(None).key
@@ -42,4 +42,4 @@ def import_history(
     with Journal(state_dir, create=True) as journal:
         journal.set_zone(journal.zone(str(zone)), replace=False)
         added = journal.merge(map(itemgetter(0), zip(chain([first], marked), taken, strict=False)), skipped)
-    return next(taken), added
+    return next(taken), added, skipped

@@ -167,7 +167,7 @@ class Journal:
             while rows := cursor.fetchmany(200):
                 try:
                     yield from to_events(rows)
-                except (msgspec.DecodeError, TypeError):
+                except (msgspec.DecodeError, UnicodeDecodeError):
                     raise DamagedJournal(f"{self.path} is damaged: it holds a row that is no event") from None
 
     def _set(self, key: str, value: str) -> None:

@@ -83,11 +83,11 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
 
 
 def failure(path: Path, error: sqlite3.Error) -> JournalError:
-    code = getattr(error, "sqlite_errorcode", None)
-    # Text that is no UTF-8 raises an error without a code, which quotes the text.
-    if code is None or code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-        cause = error if code else "it holds unreadable text"
-        return DamagedJournal(f"{path} is damaged: {cause}")
+    if str(error).startswith("Could not decode"):  # and it quotes the text
+        return DamagedJournal(f"{path} is damaged: it holds unreadable text")
+    corrupt = getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+    if corrupt or str(error).startswith(("no such table", "no such column")):
+        return DamagedJournal(f"{path} is damaged: {error}")
     return JournalError(f"{path}: {error}")
 
 
@@ -97,3 +97,5 @@ def named_errors(path: Path) -> Iterator[None]:
         yield
     except sqlite3.Error as error:
         raise failure(path, error) from None
+    except UnicodeDecodeError:  # SQLite's message quotes the damage
+        raise DamagedJournal(f"{path} is damaged: its tables cannot be read") from None

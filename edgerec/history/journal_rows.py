@@ -5,19 +5,26 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain, compress
 from operator import ne
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec.structs import astuple
 
 from firmware_bridge.device import Device
-from firmware_bridge.event import Event
+from firmware_bridge.event import Cause, Event, Feedback, Kind, Level
+from firmware_bridge.times import LATEST
 
 _FIELDS = Event.__struct_fields__
 COLUMNS = ", ".join(_FIELDS)
 _ABOUT = _FIELDS.index("about")
 _DEFAULTS = (object(),) * 3 + Event.__struct_defaults__
 _NOT_NULL = {"cause": "'unknown'", "seed": "0", "command": "0"}
+_Text = str | None
+_Time = Annotated[float, msgspec.Meta(ge=0, le=LATEST)]
+_Row = tuple[
+    _Time, str, str, Kind | None, Cause, _Text, _Text, _Text, int, float | None,
+    Level | None, int, _Text, _Text, _Text, bytes | None, Feedback | None, int | None,
+]  # fmt: skip
 _ROWS = 250  # in one statement
 
 sqlite3.register_adapter(Device, msgspec.json.encode)
@@ -57,12 +64,11 @@ def _statement(used: tuple[bool, ...], rows: int) -> str:
 
 
 def to_events(rows: Sequence[tuple[Any, ...]]) -> list[Event]:
-    """SQLite does not notice damage inside a row, so the fields that Home relies on are checked."""
-    events = [
+    """SQLite does not notice damage inside a row, so each field is checked."""
+    checked: list[tuple[Any, ...]] = msgspec.convert(rows, list[_Row])
+    return [
         Event(*row)
         if row[_ABOUT] is None
         else Event(*row[:_ABOUT], *(_device(row[_ABOUT]), *row[_ABOUT + 1 :]))
-        for row in rows
+        for row in checked
     ]
-    msgspec.convert([row[:3] for row in rows], list[tuple[float, str, str]])
-    return events

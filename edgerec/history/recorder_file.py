@@ -34,6 +34,8 @@ def open_recorder(path: Path) -> Iterator[sqlite3.Connection]:
             yield db
     except sqlite3.Error as error:
         raise HistoryError(f"{path}: {error}; read a copy from a backup instead") from None
+    except UnicodeDecodeError:  # SQLite's message quotes the damage
+        raise HistoryError(f"{path} is damaged; read a copy from a backup instead") from None
     except OSError as error:
         raise HistoryError(f"{path}: {error.strerror}") from None
 
@@ -60,8 +62,7 @@ def _connect(stack: ExitStack, path: Path, mode: str) -> sqlite3.Connection:
 def _check_schema(db: sqlite3.Connection, path: Path) -> None:
     states = columns_of(db, "states")
     if "state" not in states:
-        hint = "; give its folder instead" if columns_of(db, "skipped") else ""
-        raise HistoryError(f"{path} is not a Home Assistant database: it has no table of states{hint}")
+        raise HistoryError(f"{path} is not a Home Assistant database: it has no table of states")
     version = None
     if "schema_version" in columns_of(db, "schema_changes"):
         (version,) = db.execute("SELECT max(CAST(schema_version AS INTEGER)) FROM schema_changes").fetchone()

@@ -15,6 +15,7 @@ from edgerec.history.journal import Journal
 from edgerec.history.journal_file import FILE, SNAPSHOT
 from edgerec.history.zones import find_zone
 from firmware_bridge.event import Event
+from firmware_bridge.times import LATEST
 
 _PART = 1000
 _STEP = 10  # rows skipped at a time, past a page that cannot be read
@@ -37,7 +38,7 @@ def salvage(folder: Path, pulse: Callable[[], None]) -> tuple[Path, int]:
         try:
             db.execute("PRAGMA writable_schema = ON")  # also lets a file that was cut short be read
             db.execute("SELECT 1 FROM events LIMIT 0")
-        except sqlite3.Error:
+        except (sqlite3.Error, UnicodeDecodeError):
             return aside, 0
         with suppress(sqlite3.Error, EdgerecError, KeyError):
             settings = {row["key"]: str(row["value"]) for row in db.execute("SELECT * FROM settings")}
@@ -74,6 +75,7 @@ def _event(row: sqlite3.Row) -> Event | None:
     try:
         if fields.get("about"):
             fields["about"] = msgspec.json.decode(fields["about"])
-        return msgspec.convert(fields, Event, strict=False)
+        event = msgspec.convert(fields, Event, strict=False)
     except (msgspec.DecodeError, UnicodeDecodeError, TypeError):
         return None
+    return event if 0 <= event.time <= LATEST else None

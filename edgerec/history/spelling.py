@@ -86,7 +86,7 @@ class TimeColumn:
         with warnings.catch_warnings(action="error"):  # an unknown zone name is only a warning
             try:
                 one, other = (parser.parse(text, default=day, dayfirst=day_first) for day in _DEFAULTS)
-            except (ValueError, OverflowError, Warning):
+            except (ValueError, ArithmeticError, Warning):
                 return None
         return one if one == other else None  # they differ if the text lacks part of the date
 

@@ -12,11 +12,9 @@ from edgerec.home.regularity import Regularity
 from edgerec.home.states import control_state, momentary_state, sensor_state
 from edgerec.home.twins import Twins
 from edgerec.home.wishes import Wishes
-from firmware_bridge.event import HOME_ASSISTANT, TRIGGERED, Event
+from firmware_bridge.event import ABSENT, HOME_ASSISTANT, TRIGGERED, Event
 
 __all__ = ["LEAD", "Causes", "Change"]
-
-_ABSENT = ("unavailable", "unknown")
 
 
 class Causes:
@@ -83,7 +81,7 @@ class Causes:
 
     def _report(self, device: Device, event: Event) -> Change | str:
         time, was_available = self.time, device.available
-        available = device.available = event.state not in _ABSENT
+        available = device.available = event.state not in ABSENT
         repeats = device.momentary or device.kind == "button"
         passing = None
         found: State | str

@@ -1,4 +1,4 @@
-"""The daemon's loop: take events in, publish the list, journal, acknowledge."""
+"""The daemon's loop: it listens, keeps time, and does the chores."""
 
 import logging
 import math
@@ -10,14 +10,12 @@ from typing import TYPE_CHECKING
 from paho.mqtt.client import MQTTMessage
 
 from edgerec.history.journal import Journal
-from edgerec.home.clock import whole_minute
-from edgerec.home.home import Home
 from edgerec.hub.answers import read_answer
-from edgerec.hub.feed import minutes_before
 from edgerec.hub.intake import Intake
 from edgerec.hub.memory import Memory
 from edgerec.hub.model_watch import ModelWatch
 from edgerec.hub.outlet import Outlet
+from edgerec.hub.pipeline import BACKLOG_GAP, Pipeline
 from edgerec.hub.recorder import Recorder
 from edgerec.hub.retention import Retention
 from edgerec.hub.setup import Setup
@@ -25,7 +23,6 @@ from edgerec.hub.supervisor import Supervisor
 from edgerec.hub.wall_clock import AHEAD, WallClock
 from firmware_bridge.connection import Connection
 from firmware_bridge.errors import MalformedEvent
-from firmware_bridge.event import Event
 from firmware_bridge.homeassistant.bots import mark_bots
 
 if TYPE_CHECKING:
@@ -34,8 +31,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _CHORES_EVERY = 0.5
-_BACKLOG = 10  # events at once, from which the list waits for their end
-_BACKLOG_GAP, _BACKLOG_PATIENCE = 0.01, 1.0
 
 
 class Daemon:
@@ -56,11 +51,13 @@ class Daemon:
         self._memory = Memory(journal, lambda: clock.now() + AHEAD if self._wall else math.inf)
         self._recorder = Recorder(journal, intake.skipped)
         self._outlet = Outlet(setup, connection, models, clock.now())
+        self._pipeline = Pipeline(
+            self._recorder, self._memory, self._outlet, clock.now if self._wall else None
+        )
         self._feed: HomeAssistantFeed | None = None
         self._answers: deque[MQTTMessage] = deque(maxlen=1000)  # they wait while Home is rebuilt
         self._greeted = self._heard_then = 0
-        self._minute = self._chores_at = self._stepped_at = 0.0
-        self._owed_since: float | None = None  # a list that waits for the end of a backlog
+        self._chores_at = 0.0
 
     def close(self) -> None:
         self._memory.close()
@@ -87,7 +84,7 @@ class Daemon:
             home.step(event)
         self._outlet.scoreboard.drop_open()
         if self._greeted:
-            self._publish_present(home)
+            self._pipeline.publish(home)
         while self._answers:
             self._take_answer(self._answers.popleft(), self._clock.now())
         if self._setup.home_assistant and self._feed is None:
@@ -101,7 +98,7 @@ class Daemon:
             time.sleep(0.01)
         else:
             wait = 0 if self._memory.home is None else min(_CHORES_EVERY, 60 - self._clock.now() % 60)
-            wait = wait if self._owed_since is None else min(wait, _BACKLOG_GAP)
+            wait = wait if self._pipeline.owed_since is None else min(wait, BACKLOG_GAP)
             messages = self._connection.poll(wait, feed.descriptors if feed else ())
         now = self._clock.now()
         self._follow_clock(now)
@@ -109,7 +106,7 @@ class Daemon:
             self._take_home_assistant(feed, now)
         for part in self._intake.decode(messages, now):
             if isinstance(part, list):
-                self._take(part)
+                self._pipeline.take(part)
             elif part.topic in self._setup.topics.answers.values():
                 self._take_answer(part, now)
             elif self._greeted:
@@ -123,7 +120,7 @@ class Daemon:
         if past:
             self._recorder.record_past(list(mark_bots(past, self._setup.bot_users)))
         if present:
-            self._take(self._intake.admit(present, now))
+            self._pipeline.take(self._intake.admit(present, now))
 
     def _take_answer(self, message: MQTTMessage, now: float) -> None:
         if message.retain:
@@ -133,46 +130,12 @@ class Daemon:
         kind = next(kind for kind, topic in self._setup.topics.answers.items() if topic == message.topic)
         try:
             events = read_answer(
-                kind, bytes(message.payload), home, self._outlet.slots, self._present(home, now)
+                kind, bytes(message.payload), home, self._outlet.slots, self._pipeline.present(home)
             )
         except MalformedEvent as error:
             self._intake.refuse(error)
         else:
-            self._take(self._intake.admit(events, now))
-
-    def _take(self, events: list[Event]) -> None:
-        """The list does not wait for the card, but the acknowledgement does."""
-        home, outlet = self._memory.home, self._outlet
-        if home is not None:  # each start describes every device again
-            events = [e for e in events if e.about is None or not home.causes.devices.is_described(e)]
-        if not (events := self._recorder.record(events)):
-            return
-        outlet.events += len(events)
-        if home is not None:
-            self._step(home, events)
-        self._recorder.sync()
-        self._stepped_at = time.monotonic()
-
-    def _step(self, home: Home, events: list[Event]) -> None:
-        outlet = self._outlet
-        if not self._wall and len(events) == 1 and self._owed_since is None:
-            for minute in minutes_before(home, events[0]):
-                outlet.publish_list(home, minute)
-        changes, due = [], False
-        for event in events:
-            if change := home.step(event):
-                changes.append(change)
-                if change.target and len(events) > 1:
-                    outlet.scoreboard.note_target(change, home)
-            due = due or change is not None or event.feedback is not None
-        if due and self._owed_since is None and len(events) < _BACKLOG:
-            self._publish_present(home)
-        elif due and self._owed_since is None:
-            self._owed_since = time.monotonic()
-        if len(events) == 1 and changes and changes[0].target:  # the list did not have to wait for this
-            outlet.scoreboard.note_target(changes[0], home)
-        self._memory.unsaved += len(events)
-        outlet.publish_actions(home, changes)
+            self._pipeline.take(self._intake.admit(events, now))
 
     def _follow_clock(self, now: float) -> None:
         if self._wall and (jump := self._clock.jump(now)):
@@ -181,20 +144,15 @@ class Daemon:
             self._memory.restart()
 
     def _keep_time(self) -> None:
-        home, now = self._memory.home, self._clock.now()
-        if home is not None:
+        now = self._clock.now()
+        self._follow_clock(now)
+        if (home := self._memory.home) is not None:
             if self._connection.connections != self._greeted:
-                self._greeted, self._minute = self._connection.connections, whole_minute(now)
-                self._outlet.greet(home, self._present(home, now))
+                self._greeted = self._connection.connections
+                self._pipeline.greet(home)
                 log.info("online at %s", self._connection.broker)
-            if self._owed_since is not None and time.monotonic() > min(
-                self._stepped_at + _BACKLOG_GAP, self._owed_since + _BACKLOG_PATIENCE
-            ):
-                self._publish_present(home)
-            if self._wall and self._greeted and whole_minute(now) != self._minute:
-                self._follow_clock(now)
-                self._minute = whole_minute(now)
-                self._outlet.publish_list(home, max(self._minute, home.causes.time))
+            if self._greeted:
+                self._pipeline.publish_if_due(home)
         if time.monotonic() >= self._chores_at:
             self._chores_at = time.monotonic() + _CHORES_EVERY
             self._do_chores(now)
@@ -203,7 +161,7 @@ class Daemon:
         intake, recorder, memory = self._intake, self._recorder, self._memory
         self._supervisor.pulse()
         if released := intake.tidy():
-            self._take(released)
+            self._pipeline.take(released)
         recorder.flush()
         with recorder.guard():
             self._retention.apply(now, memory.home)
@@ -215,17 +173,8 @@ class Daemon:
         if self._wall and self._greeted:
             home.advance(now)  # learns while idle, so that the next event need not wait for it
         if self._models.refresh() and self._greeted:
-            self._publish_present(home)
+            self._pipeline.publish(home)
         if not recorder.trouble:
             memory.save_if_due()
         troubles = (recorder.trouble, self._feed.trouble if self._feed else None)
         self._outlet.publish_statistics(home, intake.skipped, troubles, recording=not recorder.trouble)
-
-    def _present(self, home: Home, now: float) -> float:
-        return max(now if self._wall else 0.0, home.causes.time)
-
-    def _publish_present(self, home: Home) -> None:
-        now, self._owed_since = self._clock.now(), None
-        if present := self._present(home, now):
-            self._minute = whole_minute(now)
-            self._outlet.publish_list(home, present)

@@ -46,6 +46,9 @@ class Recorder:
 
     def sync(self) -> None:
         """Call this before the broker is told that the events are safe."""
+        if self._skipped.total() != self._stored.total():
+            self._count_at = 0.0  # the card is being written anyway
+            self.flush()
         with self.guard():
             self._journal.sync()
 
@@ -72,10 +75,11 @@ class Recorder:
         )
         if (due or last) and self._write(self.waiting, self._skipped - self._stored):
             if self.trouble:
-                self.sync()
                 log.info("recording again; the %d events that waited are stored", len(self.waiting))
             self.trouble, self.waiting, self._waiting_ids = None, [], set()
             self._stored, self._count_at = self._skipped.copy(), now + _COUNTS_EVERY
+            with self.guard():
+                self._journal.sync()
         if last and self.waiting:
             log.error("%d events could not be recorded before the stop", len(self.waiting))
 

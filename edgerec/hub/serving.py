@@ -3,10 +3,11 @@
 import logging
 import sqlite3
 import threading
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from edgerec.errors import DamagedJournal, JournalError
+from edgerec.files import replacing
 from edgerec.history.journal import Journal
 from edgerec.hub.daemon import Daemon
 from edgerec.hub.intake import Intake
@@ -17,6 +18,7 @@ from firmware_bridge.connection import Connection
 
 log = logging.getLogger(__name__)
 
+_RESERVE = 1 << 18  # bytes
 _SALVAGES = 3  # after which the disk itself must be failing
 
 
@@ -24,7 +26,7 @@ def serve(setup: Setup, stop: threading.Event) -> None:
     """Run until `stop` is set."""
     models, supervisor = ModelWatch(setup), Supervisor()
     setup.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with closing(lock(setup.state_dir)):
+    with closing(_lock(setup.state_dir)):
         for _ in range(_SALVAGES):
             try:
                 return _run(setup, models, supervisor, stop)
@@ -38,7 +40,7 @@ def serve(setup: Setup, stop: threading.Event) -> None:
 
 def _run(setup: Setup, models: ModelWatch, supervisor: Supervisor, stop: threading.Event) -> None:
     with ExitStack() as stack:
-        journal = stack.enter_context(Journal(setup.state_dir, create=True))
+        journal = stack.enter_context(_open(setup.state_dir))
         journal.set_zone(journal.zone(setup.timezone), replace=True)
         intake = Intake(setup, journal)
         session = (setup.client_id or journal.client_id) if setup.keep_session else None
@@ -48,7 +50,23 @@ def _run(setup: Setup, models: ModelWatch, supervisor: Supervisor, stop: threadi
         daemon.run(stop)
 
 
-def lock(state_dir: Path) -> sqlite3.Connection:
+def _open(state_dir: Path) -> Journal:
+    """Even to be read, the journal needs some room. A reserve makes that after a restart on a full disk."""
+    reserve = state_dir / "reserve"
+    try:
+        journal = Journal(state_dir, create=True)
+    except JournalError as error:
+        if isinstance(error, DamagedJournal) or not reserve.exists():
+            raise
+        reserve.unlink()
+        return Journal(state_dir, create=True)
+    if not reserve.exists():
+        with suppress(OSError), replacing(reserve, mode=0o600) as stream:
+            stream.write(bytes(_RESERVE))
+    return journal
+
+
+def _lock(state_dir: Path) -> sqlite3.Connection:
     """An open transaction is a lock that works on every system and ends with its process."""
     path = state_dir / "serve.lock"
     if not path.exists():

@@ -10,8 +10,8 @@ from edgerec.home.devices import KNOWN_DOMAINS, Device, Devices, State, domain_o
 from edgerec.home.safety import Permissions, is_sensitive
 from edgerec.report import words
 from edgerec.report.habit import Habit
-from firmware_bridge.event import HOME_ASSISTANT
-from firmware_bridge.homeassistant.services import ABSENT, CONTROLS, service_for
+from firmware_bridge.event import ABSENT, HOME_ASSISTANT
+from firmware_bridge.homeassistant.services import CONTROLS, service_for
 
 _ENTITY = re.compile(r"[a-z0-9_]+\.[a-z0-9_]+")
 _TEMPLATE = re.compile(r"\{(?=[{%#])")

@@ -4,10 +4,10 @@ import re
 from datetime import datetime
 
 from firmware_bridge.device import Device
-from firmware_bridge.event import TRIGGERED, Kind
+from firmware_bridge.event import ABSENT, TRIGGERED, Kind
 from firmware_bridge.homeassistant.entities import TRACKERS, text
 from firmware_bridge.homeassistant.records import Attributes
-from firmware_bridge.homeassistant.services import ABSENT, LEVEL_OF, number, percent_of_brightness
+from firmware_bridge.homeassistant.services import LEVEL_OF, number, percent_of_brightness
 from firmware_bridge.readings import Readings
 
 _FRESH = 10.0  # seconds by which the time of a press may differ from that of its report

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from firmware_bridge.event import Level
+from firmware_bridge.event import ABSENT, Level
 
 Data = dict[str, str | float]
 
@@ -74,7 +74,6 @@ _TOGGLES = ("toggle", "media_play_pause", "select_next", "select_previous", "inc
 
 CONTROLS = frozenset(_SERVICES) | frozenset(_SETTERS)
 LEVEL_OF: dict[str, Level] = {domain: entry[0] for domain, entry in _LEVELS.items()}
-ABSENT = ("unavailable", "unknown")
 
 
 def service_for(entity: str, state: str, level: Level | None = None) -> tuple[str, Data] | None:

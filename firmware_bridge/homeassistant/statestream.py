@@ -9,10 +9,9 @@ import msgspec
 from msgspec.structs import replace
 
 from firmware_bridge.errors import MalformedEvent
-from firmware_bridge.event import Event
+from firmware_bridge.event import ABSENT, Event
 from firmware_bridge.homeassistant.eventstream import Eventstream
 from firmware_bridge.homeassistant.records import Attributes, decode
-from firmware_bridge.homeassistant.services import ABSENT
 from firmware_bridge.homeassistant.translator import Translator
 from firmware_bridge.native import MAX_BYTES
 
