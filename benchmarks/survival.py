@@ -55,7 +55,7 @@ def soak(folder: Path) -> None:
         client.wait_status("online")
         for number in range(20):
             for start in range(0, len(year), 5000):
-                events = [replace(e, time=e.time + number * 371 * DAY) for e in year[start : start + 5000]]
+                events = [replace(e, time=e.time + number * 365 * DAY) for e in year[start : start + 5000]]
                 for event in events:
                     client.client.publish("edgerec/events", msgspec.json.encode(event))
                 client.ask("event.pace", "press", f"{number}-{start}", time=events[-1].time)

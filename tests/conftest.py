@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -5,6 +7,8 @@ from edgerec.simulation.simulate import FAMILY, simulate
 from tests.brokers import Client, any_broker
 from tests.helpers import ok, write_csv
 
+# Tests run side by side, where torch's further threads would only spin.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 

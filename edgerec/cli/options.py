@@ -13,7 +13,14 @@ from edgerec.errors import EdgerecError
 if TYPE_CHECKING:
     from datetime import tzinfo
 
-PATH = click.Path(path_type=Path)
+
+class _Path(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        """No shell expands the ~ of a path in an options file or a variable."""
+        return super().convert(os.path.expanduser(value), param, ctx)  # noqa: PTH111
+
+
+PATH = _Path(path_type=Path)
 
 history = click.argument("history", type=PATH)
 timezone = click.option(
@@ -30,7 +37,7 @@ top_k = click.option("--top-k", type=click.IntRange(1, 100), default=5, help="En
 model_file = click.option("--model", type=PATH, help="A file from `edgerec export`. Default: the starter.")
 state_dir = click.option(
     "--state-dir",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=_Path(file_okay=False, path_type=Path),
     required=True,
     help="Where the journal is kept.",
 )
@@ -58,7 +65,7 @@ discovery_prefix = click.option(
 )
 client_id = click.option("--client-id", help="At the broker. Default: one kept in the state folder.")
 out = click.option(
-    "--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The file to write."
+    "--out", type=_Path(dir_okay=False, path_type=Path), required=True, help="The file to write."
 )
 
 
