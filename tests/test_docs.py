@@ -1,6 +1,5 @@
 """The manual's commands run, its options exist, and its links lead somewhere."""
 
-import os
 import re
 import shlex
 import shutil
@@ -94,9 +93,12 @@ def test_commands_run(page, port, tmp_path, monkeypatch):
 
 def keep_running(words, port, output):
     command = [sys.executable, "-m", "edgerec", *words]
-    with Client(port) as client, output.open("w") as stream:
-        with subprocess.Popen(command, stdout=stream, env=os.environ) as process:
-            try:
-                wait_for(lambda: client.status == "online" or "Watching" in output.read_text())
-            finally:
-                process.terminate()
+    with (
+        Client(port) as client,
+        output.open("w") as stream,
+        subprocess.Popen(command, stdout=stream) as process,
+    ):
+        try:
+            wait_for(lambda: client.status == "online" or "Watching" in output.read_text())
+        finally:
+            process.terminate()
