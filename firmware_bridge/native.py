@@ -66,10 +66,10 @@ def decode_message(
 class Native:
     def __init__(self, topic: str, zone: tzinfo) -> None:
         self.topics = [topic]
-        self._zone = zone
+        self.zone = zone
 
     def read(self, topic: str, payload: bytes, retained: bool, now: float) -> Sequence[Event]:
-        return (decode_message(payload, self._zone, arrival=now, retained=retained),)
+        return (decode_message(payload, self.zone, arrival=now, retained=retained),)
 
 
 def to_event(fields: Fields, time: float, *, seed: bool = False, arrival: float | None = None) -> Event:

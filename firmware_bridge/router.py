@@ -50,7 +50,8 @@ class Router:
         if not is_topic(events_topic):
             raise BridgeError(f"{events_topic[:80]!r} cannot be the topic of edgerec's events")
         self.skipped: Counter[str] = Counter()
-        self._dialects: list[Dialect] = [Native(events_topic, zone)]
+        self.native = Native(events_topic, zone)
+        self._dialects: list[Dialect] = [self.native]
         if mapping is not None:
             from firmware_bridge.mapping import Mapped, load_rules
 

@@ -18,7 +18,8 @@ from websockets.sync.server import serve
 from firmware_bridge.errors import BridgeError
 from firmware_bridge.homeassistant import api, websocket
 from firmware_bridge.homeassistant.websocket import HomeAssistant
-from tests.brokers import wait_for
+from tests.brokers import daemon, wait_for
+from tests.helpers import document, offered
 from tests.test_home_assistant import state
 
 TOKEN = "a-secret-token"
@@ -77,7 +78,7 @@ class StandIn:
         found = [(start, value) for when, value in self.rows if when <= start][-1:]
         history = found * request.get("include_start_time_state", 0) + rows
         return {
-            "get_config": {"state": "RUNNING"},
+            "get_config": {"state": "RUNNING", "time_zone": "Asia/Tokyo"},
             "auth/current_user": {"is_admin": False},
             "get_states": [
                 {"entity_id": self.entity, **state(self.rows[-1][1], self.rows[-1][0], friendly_name="Hall")},
@@ -148,6 +149,28 @@ def test_the_past_comes_first_and_every_change_once(home, monkeypatch, caplog):
     assert (found.state, found.seed, first.user) == ("on", True, "u")
     assert {event.device for event in events} == {"light.hall"}
     assert TOKEN not in caplog.text and "call_service" not in home.asked
+
+
+def test_the_daemon_takes_the_past_the_time_zone_and_a_gap(home, port, client, tmp_path):
+    for hours in (50, 41, 30, 17):
+        home.switch(time.time() - hours * 3600)
+    options, env = ("--home-assistant", home.url, "--timezone", ""), {"EDGEREC_TOKEN": TOKEN}
+
+    def listed(state):
+        one = client.lists.get(timeout=20)
+        return one["time"].endswith("+09:00") and offered(one) == [("light.hall", state)]
+
+    for _ in range(2):
+        with daemon(port, tmp_path, *options, env=env) as process:
+            wait_for(lambda: listed("on"))
+            wait_for(lambda: "following Home Assistant" in process.log())
+            home.switch()
+            wait_for(lambda: listed("off"))
+        home.subscriber = None
+        home.switch()  # while the daemon is away
+    assert [action["state"] for action in document("inspect", tmp_path)["actions"]] == ["on", "off"] * 3 + [
+        "on"
+    ]
 
 
 def test_what_is_known_already_is_not_repeated(home):

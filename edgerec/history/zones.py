@@ -8,7 +8,7 @@ from edgerec.errors import EdgerecError
 def find_zone(name: str | None) -> ZoneInfo:
     """The zone of that name, or the system's."""
     try:
-        if name is None:
+        if not name:
             import tzlocal  # only needed until the journal holds a zone
 
             name = tzlocal.get_localzone_name() or "UTC"

@@ -164,6 +164,9 @@ class Daemon:
             self._pipeline.take(released)
         recorder.flush()
         with recorder.guard():
+            if self._feed and not self._setup.timezone and (zone := self._feed.new_zone()):
+                self._journal.set_zone(zone, replace=True)
+                intake.use_zone(zone)
             self._retention.apply(now, memory.home)
             memory.follow_revisions()
         self._outlet.rights.check(intake.heard, busy=intake.heard - self._heard_then > 100)

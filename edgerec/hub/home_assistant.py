@@ -3,7 +3,11 @@
 import logging
 import time
 from collections import Counter
+from contextlib import suppress
+from zoneinfo import ZoneInfo
 
+from edgerec.errors import EdgerecError
+from edgerec.history.zones import find_zone
 from edgerec.home.home import Home
 from edgerec.hub.setup import HomeAssistantLogin
 from firmware_bridge.event import HOME_ASSISTANT, Event
@@ -23,6 +27,7 @@ class HomeAssistantFeed:
         self._skipped, self._counted = skipped, Counter[str]()
         self._started = time.monotonic()
         self._ready = False
+        self._zone: str | None = None
         self.trouble: str | None = None
         self.descriptors = (self._source.fileno(),)
 
@@ -33,6 +38,13 @@ class HomeAssistantFeed:
     def goes_first(self) -> bool:
         """A gap that is filled before the broker's first message needs no rebuild."""
         return not (self._ready or self.trouble) and time.monotonic() - self._started < 5
+
+    def new_zone(self) -> ZoneInfo | None:
+        """The home's time zone, once after each change."""
+        known, self._zone = self._zone, self._source.time_zone
+        with suppress(EdgerecError):
+            return find_zone(self._zone) if self._zone not in (known, None) else None
+        return None
 
     def take(self, home_time: float) -> tuple[list[Event], list[Event]]:
         """The events that Home's time has passed, and the others."""

@@ -4,6 +4,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import tzinfo
 from zlib import crc32
 
 from msgspec.structs import replace
@@ -90,6 +91,9 @@ class Intake:
             if self._rates.admit(event, time.monotonic() if self._wall else self._latest):
                 admitted.append(event)
         return admitted
+
+    def use_zone(self, zone: tzinfo) -> None:
+        self._router.native.zone = zone
 
     def tidy(self) -> list[Event]:
         """Collects the dialects' counts. Returns the events that were held back and may now pass."""

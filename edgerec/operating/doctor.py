@@ -45,7 +45,9 @@ def examine(
         router = Router(zone, bases=bases, mapping=mapping)
         findings += check_broker(broker, router, listen, follows_home_assistant=login is not None)
     if login is not None:
-        findings.append(_check_home_assistant(login))
+        finding, its_zone = _check_home_assistant(login)
+        findings.append(finding)
+        zone = find_zone(timezone or its_zone or zone.key)
     return [*findings, *_check_time(zone), *of_journal]
 
 
@@ -61,7 +63,8 @@ def _check_time(zone: ZoneInfo) -> Iterator[Finding]:
         yield Finding("ok", "time zone", text)
 
 
-def _check_home_assistant(login: HomeAssistantLogin) -> Finding:
+def _check_home_assistant(login: HomeAssistantLogin) -> tuple[Finding, str | None]:
+    """And its time zone."""
     from firmware_bridge.homeassistant.websocket import HomeAssistant
 
     entities: set[str] = set()
@@ -72,6 +75,8 @@ def _check_home_assistant(login: HomeAssistantLogin) -> Finding:
             entities.update(event.device for event in source.take())
         entities.update(event.device for event in source.take())
         if source.ready:
-            return Finding("ok", "Home Assistant", f"signed in; {len(entities)} entities are of use")
+            return Finding(
+                "ok", "Home Assistant", f"signed in; {len(entities)} entities are of use"
+            ), source.time_zone
         advice = "Check --home-assistant, and make a new long-lived token as the read-only user."
-        return Finding("fault", "Home Assistant", source.trouble or "it does not answer", advice)
+        return Finding("fault", "Home Assistant", source.trouble or "it does not answer", advice), None

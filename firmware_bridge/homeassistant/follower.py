@@ -32,6 +32,7 @@ class _Fired(msgspec.Struct, gc=False):
 class _Facts(msgspec.Struct):
     state: str = "RUNNING"
     is_admin: bool = False
+    time_zone: str | None = None
 
 
 _fired, _state = msgspec.json.Decoder(_Fired), msgspec.json.Decoder(State)
@@ -47,9 +48,12 @@ class Follower:
         self._cursor = now - FIRST_DAYS * 86400 if since is None else max(since, now - MAX_DAYS * 86400)
         self._translator, self._skipped, self._put = Translator(skipped), skipped, put
         self._subscriptions: dict[int | None, str] = {}
+        self.time_zone: str | None = None
 
     def catch_up(self, api: Api) -> None:
-        if api.ask("get_config", _Facts).state != "RUNNING":
+        facts = api.ask("get_config", _Facts)
+        self.time_zone = facts.time_zone
+        if facts.state != "RUNNING":
             raise Trouble("Home Assistant is starting")
         self._translator.arrival = None
         self._register(api)

@@ -57,6 +57,10 @@ class HomeAssistant:
         self._readable.close()
         self._bell.close()
 
+    @property
+    def time_zone(self) -> str | None:
+        return self._follower.time_zone
+
     def fileno(self) -> int:
         """Readable when events wait, and when `ready` or `trouble` has changed."""
         return self._readable.fileno()
