@@ -61,7 +61,7 @@ def test_doctor_reports_a_healthy_hub(port, client, tmp_path):
         "online",
         "read and written",
         "zigbee2mqtt: 1 control",
-        "1 malformed",
+        "malformed: 1",
         "person ",
         "--timezone",
     ):

@@ -19,7 +19,7 @@ from firmware_bridge.errors import BridgeError
 from firmware_bridge.homeassistant import api, websocket
 from firmware_bridge.homeassistant.websocket import HomeAssistant
 from tests.brokers import daemon, wait_for
-from tests.helpers import document, offered
+from tests.helpers import document, offered, ok
 from tests.test_home_assistant import state
 
 TOKEN = "a-secret-token"
@@ -171,6 +171,15 @@ def test_the_daemon_takes_the_past_the_time_zone_and_a_gap(home, port, client, t
     assert [action["state"] for action in document("inspect", tmp_path)["actions"]] == ["on", "off"] * 3 + [
         "on"
     ]
+
+
+def test_what_is_forgotten_is_not_fetched_again(home, port, tmp_path):
+    home.switch(time.time() - 9000)
+    for forget in (True, False):
+        with daemon(port, tmp_path, "--home-assistant", home.url, env={"EDGEREC_TOKEN": TOKEN}) as process:
+            wait_for(lambda: "following Home Assistant" in process.log())
+        assert len(document("inspect", tmp_path)["actions"]) == forget
+        ok("history", "forget", "--state-dir", tmp_path, "--since", "2020-01-01")
 
 
 def test_what_is_known_already_is_not_repeated(home):

@@ -12,6 +12,9 @@ from edgerec.errors import JournalError
 from edgerec.history.journal import Journal
 from edgerec.history.journal_file import SNAPSHOT
 from firmware_bridge.device import Device
+from firmware_bridge.event import HOME_ASSISTANT
+
+FOLLOWED_UNTIL = "followed until"  # a setting
 
 # A device's present record and the residents' standing wishes are settings, not history.
 _HISTORY = """coalesce(feedback, '') NOT IN ('never', 'restore', 'pause', 'resume')
@@ -49,6 +52,7 @@ def forget(journal: Journal, selection: Selection) -> int:
             user if user.startswith("person.") else f"person.{user.lower()}" for user in selection.users
         ]
         values += [*[_json(selection.users)] * 3, _json(trackers)]
+    journal.store(FOLLOWED_UNTIL, str(_followed_until(journal)))
     with journal.revising() as db:
         removed = db.execute(f"DELETE FROM events WHERE {' AND '.join(conditions)}", values).rowcount
         if selection.users and selection == Selection(users=selection.users):
@@ -64,6 +68,12 @@ def forget(journal: Journal, selection: Selection) -> int:
             f"the events are removed, but {journal.path}-wal is in use and may hold traces; repeat this"
         )
     return removed
+
+
+def _followed_until(journal: Journal) -> float:
+    """Home Assistant still has what is forgotten here, and must not be asked for it again."""
+    ((last,),) = journal.query("SELECT max(time) FROM events WHERE route = ?", HOME_ASSISTANT)
+    return max(last or 0.0, float(journal.setting(FOLLOWED_UNTIL) or 0))
 
 
 def expire(journal: Journal, before: float) -> int:

@@ -87,10 +87,12 @@ class Daemon:
             self._pipeline.publish(home)
         while self._answers:
             self._take_answer(self._answers.popleft(), self._clock.now())
-        if self._setup.home_assistant and self._feed is None:
+        if (login := self._setup.home_assistant) and self._feed is None:
             from edgerec.hub.home_assistant import HomeAssistantFeed
 
-            self._feed = HomeAssistantFeed(self._setup.home_assistant, home, self._intake.skipped)
+            self._feed = HomeAssistantFeed(
+                login, self._journal, home, self._setup.keep_days, self._intake.skipped
+            )
 
     def _listen(self) -> None:
         feed, messages = self._feed, []

@@ -7,10 +7,14 @@ from contextlib import suppress
 from zoneinfo import ZoneInfo
 
 from edgerec.errors import EdgerecError
+from edgerec.history.forgetting import FOLLOWED_UNTIL
+from edgerec.history.journal import Journal
 from edgerec.history.zones import find_zone
+from edgerec.home.clock import DAY
 from edgerec.home.home import Home
 from edgerec.hub.setup import HomeAssistantLogin
 from firmware_bridge.event import HOME_ASSISTANT, Event
+from firmware_bridge.homeassistant.follower import FIRST_DAYS
 from firmware_bridge.homeassistant.websocket import HomeAssistant
 
 log = logging.getLogger(__name__)
@@ -19,9 +23,19 @@ _LATE = 120.0  # seconds behind Home's time from which an event belongs to the p
 
 
 class HomeAssistantFeed:
-    def __init__(self, login: HomeAssistantLogin, home: Home, skipped: Counter[str]) -> None:
+    def __init__(
+        self,
+        login: HomeAssistantLogin,
+        journal: Journal,
+        home: Home,
+        keep_days: int | None,
+        skipped: Counter[str],
+    ) -> None:
         devices = home.causes.devices.by_key.values()
-        since = max((device.reported for device in devices if device.route == HOME_ASSISTANT), default=0.0)
+        reports = (device.reported for device in devices if device.route == HOME_ASSISTANT)
+        since = max((float(journal.setting(FOLLOWED_UNTIL) or 0), *reports))
+        if keep_days is not None and (since or keep_days < FIRST_DAYS):
+            since = max(since, time.time() - keep_days * DAY)
         self._source = HomeAssistant(login.url, login.token, since=since or None, ca_file=login.ca_file)
         self._source.__enter__()
         self._skipped, self._counted = skipped, Counter[str]()

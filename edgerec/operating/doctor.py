@@ -15,6 +15,7 @@ from edgerec.operating.broker_checks import check_broker
 from edgerec.operating.findings import Finding
 from edgerec.operating.journal_checks import check_journal
 from firmware_bridge.broker import Broker
+from firmware_bridge.event import HOME_ASSISTANT
 from firmware_bridge.router import Router
 
 
@@ -41,9 +42,10 @@ def examine(
                 Finding("fault" if any(state_dir.glob("*")) else "note", "journal", str(error), advice)
             ]
     findings: list[Finding] = []
+    known = any(f.subject == "devices known" and HOME_ASSISTANT in f.text for f in of_journal)
     if broker is not None:
         router = Router(zone, bases=bases, mapping=mapping)
-        findings += check_broker(broker, router, listen, follows_home_assistant=login is not None)
+        findings += check_broker(broker, router, listen, follows_home_assistant=login is not None or known)
     if login is not None:
         finding, its_zone = _check_home_assistant(login)
         findings.append(finding)

@@ -40,7 +40,8 @@ def check_journal(journal: Journal, zone: ZoneInfo) -> Iterator[Finding]:
         yield Finding("fault", "journal", f"{path} is damaged", advice)
         return
     history = History(str(folder), list(journal.events()), zone, journal.skipped())
-    yield Finding("ok", "journal", f"{len(history.events)} events in {path.stat().st_size / 2**20:.1f} MiB")
+    size = sum(file.stat().st_size for file in folder.glob(f"{path.name}*"))
+    yield Finding("ok", "journal", f"{len(history.events)} events in {size / 2**20:.1f} MiB")
     if (free := shutil.disk_usage(folder).free) < _LITTLE_ROOM:
         yield Finding(
             "fault", "disk", f"{free >> 20} MiB are free", "Make room, or give `serve` --keep-days."
@@ -62,7 +63,9 @@ def check_journal(journal: Journal, zone: ZoneInfo) -> Iterator[Finding]:
     ):
         yield Finding("ok", "sensitive", f"suggested only with --allow: {', '.join(held[:10])}")
     for reason, count in (history.skipped + timeline.causes.ignored).most_common():
-        yield Finding("ok", "ignored", f"{count} {reason}" + (f" ({_WHY[reason]})" if reason in _WHY else ""))
+        yield Finding(
+            "ok", "ignored", f"{reason}: {count}" + (f" ({_WHY[reason]})" if reason in _WHY else "")
+        )
 
 
 def _actions(timeline: Timeline, clock: LocalClock) -> Iterator[Finding]:
