@@ -26,8 +26,9 @@ def watch(broker: Broker, show: Callable[[str], None]) -> None:
         show(f"Watching {broker}. Ctrl-C ends it.")
         while True:
             messages = connection.poll(1)
-            connection.ack(messages)
-            for message in messages:
+            # The daemon sends a list just before the action that caused it.
+            connection.ack(messages := messages + connection.poll(0.05))
+            for message in sorted(messages, key=lambda message: message.topic != topics.actions):
                 with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
                     gist, text = wordings[message.topic](bytes(message.payload))
                     if gist != shown.get(message.topic) and text:
