@@ -11,6 +11,8 @@ from edgerec.home.clock import DAY
 from edgerec.simulation.simulate import MONDAY
 from firmware_bridge.event import Event
 
+START = MONDAY - 364 * DAY  # so that a year of it lies in the past
+
 
 def sized_home(controls: int, sensors: int, days: float, seed: int = 0) -> list[Event]:
     """On/off controls, so twice as many actions. A year holds 50,000 actions and 500,000 events.
@@ -24,7 +26,7 @@ def sized_home(controls: int, sensors: int, days: float, seed: int = 0) -> list[
 
     def toggle(time: float, device: str) -> None:
         on.symmetric_difference_update({device})
-        events.append(Event(round(MONDAY + time, 3), device, "on" if device in on else "off"))
+        events.append(Event(round(START + time, 3), device, "on" if device in on else "off"))
 
     count = round(days / 365 * 50_000)
     for number in range(count):
@@ -36,7 +38,7 @@ def sized_home(controls: int, sensors: int, days: float, seed: int = 0) -> list[
             if sensor % 5:
                 toggle(time, f"binary_sensor.s{sensor}")
             else:
-                events.append(Event(round(MONDAY + time, 3), f"sensor.s{sensor}", f"{rng.gauss(20, 2):.1f}"))
+                events.append(Event(round(START + time, 3), f"sensor.s{sensor}", f"{rng.gauss(20, 2):.1f}"))
         toggle((number + 1) * spacing - rng.uniform(0, 10), f"light.l{control}")
     return [replace(event, id=f"e{number}") for number, event in enumerate(events)]
 

@@ -12,8 +12,8 @@ from edgerec.home.outcomes import AFTER_MISS
 
 HITS, CHANCES, WEIGHTS = range(3)
 
-# A cell takes 14 bytes. Up to `_SMALL` actions, more cells than `_SMALL_CELLS` gain next to nothing.
-_SMALL, _SMALL_CELLS = 64, 280_000
+# A cell takes 14 bytes. Up to `_SMALL` actions, more rows than `_SMALL_ROWS` gain next to nothing.
+_SMALL, _SMALL_ROWS = 64, 4000
 MAX_ROWS, MAX_CELLS = 12_000, 2_000_000
 
 
@@ -81,4 +81,4 @@ class Table:
 
 
 def _height(width: int) -> int:
-    return min(MAX_ROWS, MAX_CELLS // width, _SMALL_CELLS // width if width <= _SMALL else MAX_ROWS)
+    return min(MAX_ROWS, MAX_CELLS // width, _SMALL_ROWS if width <= _SMALL else MAX_ROWS)
