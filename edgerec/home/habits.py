@@ -104,11 +104,15 @@ class Habits:
         cells[:WEIGHTS, len(OWN) :] *= kept[:, None]
         cells[HITS, :, column] += 1
         cells[CHANCES] += possible.astype(np.float32)
-        pace = np.concatenate((_ONES[: len(COUNTED)], _AGE_PACE.take(context.devices % len(_AGE_PACE))))
-        error *= WEIGHT_RATE / len(pace)
-        cells[WEIGHTS] += pace[:, None].dot(error[None]) / np.sqrt(cells[HITS] + 4)
+        pace = _AGE_PACE.take(context.devices % len(_AGE_PACE))
+        error *= WEIGHT_RATE / (len(COUNTED) + len(pace))
+        steps = cells[HITS] + 4  # worked on in place: in a large home, each copy would show
+        np.divide(error, np.sqrt(steps, out=steps), out=steps)
+        steps[len(COUNTED) :] *= pace[:, None]
+        cells[WEIGHTS] += steps
         table.cells[:, rows] = cells[:, len(OWN) :]
-        self._own.reshape(3, -1)[:, own_cells] = cells[:, : len(OWN)]
+        for plane, values in zip(self._own.reshape(3, -1), cells[:, : len(OWN)], strict=True):
+            plane[own_cells] = values
         self._own[:WEIGHTS] *= kept[OVERALL]
 
         table.record(rows[: len(PLAIN)], possible, column)
