@@ -46,6 +46,11 @@ def sources(folder, scratch):
         path = scratch / name
         path.write_text("".join(x for x in lines if json.loads(x)["topic"].startswith(topic) and word in x))
         yield name, path
+    # After a stall, the broker delivers all at once, and only the states' own times are left.
+    stream = [json.loads(line) for line in (scratch / "eventstream").read_text().splitlines()]
+    hurried = (json.dumps(line | {"time": stream[-1]["time"] + i / 1e4}) for i, line in enumerate(stream))
+    (scratch / "backlog").write_text("\n".join(hurried))
+    yield "eventstream, as one backlog", scratch / "backlog"
     yield "all MQTT traffic", folder / "mqtt.jsonl"
     yield "activity.csv", folder / "activity.csv"
     yield "history.csv", folder / "history.csv"

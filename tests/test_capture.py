@@ -15,7 +15,9 @@ def files(tmp_path_factory):
     return dict(sources(CAPTURE, tmp_path_factory.mktemp("capture")))
 
 
-@pytest.mark.parametrize("source", ["recorder database", "eventstream", "all MQTT traffic"])
+@pytest.mark.parametrize(
+    "source", ["recorder database", "eventstream", "eventstream, as one backlog", "all MQTT traffic"]
+)
 def test_a_source_with_causes_tells_people_from_automations_and_restarts(files, source):
     found = score(CAPTURE, files[source])
     assert found.share >= 0.95, found.wrong

@@ -140,6 +140,8 @@ class Attribution:
             origin.author = "person"
         if event.property is None and len(origin.changed) < _KEPT:
             origin.changed[key] = (state.name, time)
+        if origin is self._running and event.context_id:
+            self._running = Origin("unknown", -math.inf)  # once it is answered, a further call is a new one
         if origin.action is None:
             self._last, origin.time = origin, time
         return origin

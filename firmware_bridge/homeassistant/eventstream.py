@@ -69,11 +69,15 @@ class Eventstream:
         time = data.new_state.time(now) if data.new_state else self._estimate(now)
         if not 0 < time < LATEST:
             time = now
+        if time - self._latest > _STEP:
+            self._running.clear()
         if data.new_state:
             self.heard, self._latest = now, time
         events = self._translator.change(data, time)
         if data.entity_id.startswith(("automation.", "script.", "scene.")):
             self._follow(data, events, now)
+        elif self._running and events and events[-1].kind == "control":  # a scene's calls precede its effects
+            self._running = [run for run in self._running if not run[0].startswith("scene.")]
         return events
 
     def _follow(self, data: EventData, events: list[Event], now: float) -> None:
