@@ -145,6 +145,7 @@ def test_a_forgotten_device_is_gone_from_lists_and_files_under_every_name(port, 
         client.wait_status("online")
     client.wait_status("offline")
     with daemon(port, tmp_path):
+        client.wait_status("online")
         assert ("light.secret", "on") in offered(client.ask("light.bath", "on", "a"))
         assert "Forgot 403 events" in ok(
             "history", "forget", "--state-dir", tmp_path, "--device", "light.sec*"

@@ -36,7 +36,7 @@ def _retained(broker: Broker, topics: list[str]) -> dict[str, bytes]:
     found: dict[str, bytes] = {}
 
     def take(message: MQTTMessage | None) -> bool:
-        if message is not None and message.payload:
+        if message is not None and message.payload and message.topic in topics:
             found[message.topic] = bytes(message.payload)
         return False
 

@@ -29,7 +29,7 @@ def watch(broker: Broker, show: Callable[[str], None]) -> None:
             # The daemon sends a list just before the action that caused it.
             connection.ack(messages := messages + connection.poll(0.05))
             for message in sorted(messages, key=lambda message: message.topic != topics.actions):
-                with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+                with suppress(KeyError, msgspec.DecodeError, UnicodeDecodeError, RecursionError):
                     gist, text = wordings[message.topic](bytes(message.payload))
                     if gist != shown.get(message.topic) and text:
                         show(text)
