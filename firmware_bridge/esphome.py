@@ -9,13 +9,14 @@ from msgspec.structs import replace
 from firmware_bridge.device import Command, Device
 from firmware_bridge.event import Level
 from firmware_bridge.filters import any_of
+from firmware_bridge.names import guarded, label, spaced
 from firmware_bridge.tracking.control import Control
 from firmware_bridge.tracking.message import Events, Message, Reader
 from firmware_bridge.tracking.meter import Meter
 from firmware_bridge.tracking.nodes import Nodes, commands
 from firmware_bridge.tracking.thing import Button, Thing
 from firmware_bridge.tracking.topics import TopicDialect, ignore
-from firmware_bridge.tracking.words import MODES, MOVING, ON_OFF, SWITCHING, guarded, label, spaced
+from firmware_bridge.tracking.words import MODES, MOVING, ON_OFF, SWITCHING
 
 BASES = ("+", "esphome")  # a node's prefix, or what stands before it
 

@@ -1,22 +1,17 @@
 """Which actions are too risky to suggest, and which may carry a command."""
 
-import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from edgerec.home.devices import Action, Device, Devices, domain_of
+from firmware_bridge.names import GUARDED, guarded
 
-_RISKY = frozenset({"garage", "garage_door", "gate", "door", "alarm_control_panel", "siren", "valve", "oven"})
+_RISKY = GUARDED | {"garage_door", "alarm_control_panel"}
 # Whatever their names say, these switch nothing else.
 _HARMLESS = frozenset(
     {"light", "climate", "fan", "media_player", "blind", "curtain", "shade", "shutter", "awning"}
 )
-_RISKY_NAME = re.compile(
-    r"garage|\bgates?\b|\btor\b|\bovens?\b|ofen\b|stove|cooker|cooktop|\bhob\b|\bherd\b|burner|valve|ventil\b"
-    r"|alarm|siren|sprinkler|irrigation|\b(un|door)?lock\b|opener|\bdoor (strike|release|relay|buzzer)"
-)
-_LAMP = re.compile(r"\b(lights?|lamps?|licht|lampe)$")
 
 
 @lru_cache(maxsize=4096)
@@ -28,8 +23,7 @@ def _is_risky(key: str, label: str | None, category: str | None, state: str | No
         return state not in ("locked", "lock")
     if category in _HARMLESS or domain in _HARMLESS:
         return False
-    names = [re.sub(r"[\W_\d]+", " ", name.lower()).strip() for name in (key, label or "")]
-    return any(_RISKY_NAME.search(name) and not _LAMP.search(name) for name in names)
+    return guarded("cover" if "cover" in (category, domain) else "switch", key, label or "") in GUARDED
 
 
 def is_sensitive(devices: Devices, key: str, state: str | None) -> bool:

@@ -7,13 +7,13 @@ from functools import partial
 from firmware_bridge.device import Command, Device
 from firmware_bridge.mapping.rules import PLACEHOLDER, Rule
 from firmware_bridge.mapping.values import Values
+from firmware_bridge.names import guarded, label
 from firmware_bridge.tracking.control import Control, Scene
 from firmware_bridge.tracking.message import Events, Message, Reader
 from firmware_bridge.tracking.meter import Meter
 from firmware_bridge.tracking.nodes import Nodes
 from firmware_bridge.tracking.thing import Button, Thing
 from firmware_bridge.tracking.topics import TopicDialect
-from firmware_bridge.tracking.words import guarded, label
 
 _OFFLINE = ("offline", "false", "0", "off", "init", "lost", "disconnected")
 

@@ -6,12 +6,13 @@ from msgspec.structs import replace
 
 from firmware_bridge.device import Command, Device
 from firmware_bridge.event import Cause
+from firmware_bridge.names import guarded, label
 from firmware_bridge.tracking.control import Control
 from firmware_bridge.tracking.message import Events, Fields, Message
 from firmware_bridge.tracking.meter import Meter
 from firmware_bridge.tracking.nodes import Node, Part
 from firmware_bridge.tracking.thing import Button, Thing
-from firmware_bridge.tracking.words import MOVING, ON_OFF, guarded, label
+from firmware_bridge.tracking.words import MOVING, ON_OFF
 
 _COMPONENT = re.compile(r"([a-z0-9]{1,16}):(0|[1-9][0-9]{0,2})")
 _LIGHTS = {"light": "Light", "rgb": "RGB", "rgbw": "RGBW", "cct": "CCT", "rgbcct": "RGBCCT"}

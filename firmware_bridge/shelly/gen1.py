@@ -6,13 +6,14 @@ from functools import partial
 
 from firmware_bridge.device import Command, Device
 from firmware_bridge.filters import any_of
+from firmware_bridge.names import guarded, label
 from firmware_bridge.tracking.control import Control
 from firmware_bridge.tracking.message import Events, Message, Reader
 from firmware_bridge.tracking.meter import Meter
 from firmware_bridge.tracking.nodes import Nodes, Part, commands
 from firmware_bridge.tracking.thing import Button, Thing
 from firmware_bridge.tracking.topics import TopicDialect
-from firmware_bridge.tracking.words import MOVING, ON_OFF, SWITCHING, guarded, label
+from firmware_bridge.tracking.words import MOVING, ON_OFF, SWITCHING
 
 BASES = ("shellies",)
 

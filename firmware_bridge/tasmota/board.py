@@ -3,11 +3,12 @@
 from msgspec import Struct
 
 from firmware_bridge.device import Command, Device
+from firmware_bridge.names import guarded, label
 from firmware_bridge.tracking.control import Control
 from firmware_bridge.tracking.message import Events, Message
 from firmware_bridge.tracking.nodes import Node, Part, commands
 from firmware_bridge.tracking.thing import Thing
-from firmware_bridge.tracking.words import SWITCHING, guarded, label
+from firmware_bridge.tracking.words import SWITCHING
 
 FAN_SPEEDS = 3
 _LIGHT, _SHUTTER = 2, 3

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 
 from firmware_bridge.device import Command, Device
+from firmware_bridge.names import guarded, label
 from firmware_bridge.tracking.control import Control, Scene
 from firmware_bridge.tracking.message import Events, Fields, Message
 from firmware_bridge.tracking.nodes import Node
-from firmware_bridge.tracking.words import guarded, label
 from firmware_bridge.zigbee2mqtt.exposes import Part, parts_of
 from firmware_bridge.zigbee2mqtt.guess import guess, tells
 from firmware_bridge.zigbee2mqtt.parts import KINDS, FieldReader, commands_for, read_request, report_reader

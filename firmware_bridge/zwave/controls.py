@@ -4,10 +4,11 @@ import re
 from functools import partial
 
 from firmware_bridge.device import Command
+from firmware_bridge.names import spaced
 from firmware_bridge.tracking.control import Control
 from firmware_bridge.tracking.message import Events, Message, Reader
 from firmware_bridge.tracking.nodes import commands
-from firmware_bridge.tracking.words import ON_OFF, Words, spaced
+from firmware_bridge.tracking.words import ON_OFF, Words
 from firmware_bridge.zwave.values import Address, value_of
 
 FULL = 99

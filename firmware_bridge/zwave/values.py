@@ -5,9 +5,9 @@ from typing import Any
 from msgspec import Struct
 
 from firmware_bridge.device import Command, Device
+from firmware_bridge.names import guarded, label
 from firmware_bridge.tracking.message import Message
 from firmware_bridge.tracking.nodes import Node, Part
-from firmware_bridge.tracking.words import guarded, label
 
 _NUMBERS = {
     "37": "switch_binary",
