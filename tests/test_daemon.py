@@ -10,10 +10,14 @@ from msgspec.structs import replace
 
 from edgerec.history.journal import Journal
 from edgerec.history.journal_file import SNAPSHOT
+from edgerec.home.clock import DAY
 from edgerec.hub import snapshot
 from edgerec.hub.memory import Memory
+from edgerec.hub.rebuild import rebuild
+from firmware_bridge.device import Command, Device
+from firmware_bridge.event import HOME_ASSISTANT
 from tests.brokers import daemon, wait_for
-from tests.helpers import daily, document, error, numbered, offered, ok, replayed, write_csv
+from tests.helpers import at, daily, document, error, numbered, offered, ok, replayed, write_csv
 
 
 def feed(client, events, expected):
@@ -78,6 +82,32 @@ def test_a_snapshot_spares_the_rebuild(home_csv, tmp_path):
         assert restored(journal).last_id == "only in the snapshot"
         journal.merge(daily(1, "light.hall"))
         assert restored(journal).last_id is None
+
+
+def test_a_snapshot_holds_all_that_a_hubs_events_leave_in_home(tmp_path):
+    about = Device("Hall", "light", identity="1", members=("a",), commands={"on": Command("a/set", "ON")})
+    events = [
+        at(0, "light.hall", "", about=about),
+        *(replace(e, cause="unknown") for e in daily(9, "light.hall")),
+    ]
+    events += [at(10 * DAY, "light.hall", "on", feedback=answer) for answer in ("accept", "dismiss", "never")]
+    events += [
+        at(10 * DAY + 1, "light.hall", "9", property="brightness", command=call) for call in (True, False)
+    ]
+    with Journal(tmp_path, create=True) as journal:
+        journal.merge(replace(event, route=HOME_ASSISTANT, context_id=str(event.time)) for event in events)
+        snapshot.save(journal, journal.revision, restored(journal))
+        _, home = snapshot.load(journal)
+    assert home.causes.regularity.rules() and home.causes.devices.by_key["light.hall"].about == about
+
+
+def test_forgetting_does_not_wait_for_a_rebuild(home_csv, tmp_path):
+    ok("import", home_csv, "--state-dir", tmp_path)
+    with Journal(tmp_path) as journal:
+        rebuilding = rebuild(journal)
+        next(rebuilding)
+        ok("history", "forget", "--state-dir", tmp_path, "--until", "2026-01-06")
+        rebuilding.close()
 
 
 def test_malformed_messages_are_counted_logged_and_skipped(port, client, tmp_path):

@@ -22,6 +22,7 @@ from firmware_bridge.event import Event
 __all__ = ["FILE", "Journal"]
 
 _COUNT = "INSERT INTO skipped VALUES (?, ?) ON CONFLICT (reason) DO UPDATE SET count = count + excluded.count"
+_PART = 500  # events read at a time
 _RECEIPTS = 5000  # how far back a redelivery is looked for
 
 
@@ -129,12 +130,16 @@ class Journal:
     def events(
         self, *, until_seq: float = math.inf, after: float = -math.inf, until: float = math.inf
     ) -> Iterator[Event]:
-        """In time order."""
-        return self._events("seq <= ? AND time > ? AND time <= ? ORDER BY time, seq", until_seq, after, until)
+        """In time order. Only one such reading can be under way."""
+        self.query("DROP TABLE IF EXISTS temp.ordered")
+        chosen = "SELECT seq FROM events WHERE seq <= ? AND time > ? AND time <= ? ORDER BY time, seq"
+        self.query(f"CREATE TEMP TABLE ordered AS {chosen}", until_seq, after, until)
+        ((count,),) = self.query("SELECT count(*) FROM ordered")
+        return self._events("ordered JOIN events USING (seq)", "ordered.rowid", 0, count)
 
     def events_after(self, seq: int, until_seq: int) -> Iterator[Event]:
         """In the order in which they came."""
-        return self._events("seq > ? AND seq <= ? ORDER BY seq", seq, until_seq)
+        return self._events("events", "seq", seq, until_seq)
 
     def skipped(self) -> Counter[str]:
         return Counter(dict(self.query("SELECT reason, count FROM skipped")))
@@ -161,14 +166,14 @@ class Journal:
                 self._revise()
         self.sync()
 
-    def _events(self, condition: str, *values: object) -> Iterator[Event]:
-        with named_errors(self.path):
-            cursor = self._db.execute(f"SELECT {COLUMNS} FROM events WHERE {condition}", values)
-            while rows := cursor.fetchmany(200):
-                try:
-                    yield from to_events(rows)
-                except (msgspec.DecodeError, UnicodeDecodeError):
-                    raise DamagedJournal(f"{self.path} is damaged: it holds a row that is no event") from None
+    def _events(self, source: str, place: str, after: int, last: int) -> Iterator[Event]:
+        """A query for each part: one that stayed open would keep the log from being emptied."""
+        query = f"SELECT {COLUMNS} FROM {source} WHERE {place} > ? AND {place} <= ? ORDER BY {place}"
+        for start in range(after, last, _PART):
+            try:
+                yield from to_events(self.query(query, start, min(start + _PART, last)))
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                raise DamagedJournal(f"{self.path} is damaged: it holds a row that is no event") from None
 
     def _set(self, key: str, value: str) -> None:
         self._db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, value))

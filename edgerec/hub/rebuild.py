@@ -27,7 +27,7 @@ def rebuild(journal: Journal, latest: float = math.inf) -> Rebuild:
 
     No event can be later than `latest`.
     """
-    with Journal(journal.path) as reader:  # its cursors stay open while the daemon writes
+    with Journal(journal.path) as reader:  # its temporary table goes with it
         loaded = snapshot.load(reader)
         if loaded is not None:
             seq, home = loaded
