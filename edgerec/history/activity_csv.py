@@ -6,8 +6,7 @@ from datetime import tzinfo
 from itertools import repeat
 from operator import attrgetter
 
-from edgerec.history.csv_file import with_decimal_point
-from edgerec.history.history_csv import entity_id
+from edgerec.history.history_csv import entity_id, entity_state
 from edgerec.history.spelling import TimeColumn
 from edgerec.history.table import Table
 from firmware_bridge.event import Event
@@ -25,7 +24,7 @@ _CAUSE = ("context_event_type", "context_domain", "context_service", "context_en
 def read_activity(table: Table, zone: tzinfo, skipped: Counter[str]) -> Iterator[Event]:
     readers: dict[str, Callable[[str], object]] = dict.fromkeys((*_COLUMNS, *_CAUSE), _word)
     readers["entity_id"] = lambda cell: entity_id(cell) if cell.strip() else None
-    readers["state"] = lambda cell: with_decimal_point(cell) or None
+    readers["state"] = lambda cell: entity_state(cell) or None
     readers["event_type"] = lambda cell: Attributes(event_type=_word(cell)) if cell.strip() else None
     readers["context_id"] = lambda cell: cell.strip().upper() or None
     stamps, *columns = table.columns(time=None, **readers)

@@ -1,5 +1,6 @@
 """history.csv, the download of Home Assistant's History panel. It has states, and no causes."""
 
+import unicodedata
 from collections import Counter, deque
 from collections.abc import Iterator
 from datetime import tzinfo
@@ -51,8 +52,12 @@ def entity_id(cell: str) -> str:
     return cell.strip().lower()
 
 
+def entity_state(cell: str) -> str:
+    return with_decimal_point(unicodedata.normalize("NFKC", cell))
+
+
 def _state(cell: str) -> str:
-    return with_decimal_point(cell) or "unavailable"  # an entity that is removed has no state
+    return entity_state(cell) or "unavailable"  # an entity that is removed has no state
 
 
 def _set_point(cell: str) -> Attributes | None:
