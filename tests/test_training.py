@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from edgerec.evaluation.protocol import Timeline
 from edgerec.evaluation.scoring import Appearances, score
 from edgerec.home.causes import Causes
-from edgerec.models.base import Recipe
+from edgerec.models.recipe import Recipe
 from edgerec.models.eager import EagerModel
 from edgerec.models.registry import new_model
 from edgerec.models.smartsense import SmartSense

@@ -10,8 +10,13 @@ from edgerec.cli.settings import subcommand
 @click.argument("histories", metavar="HISTORY...", type=options.PATH, nargs=-1, required=True)
 @options.out
 @click.option(
-    "--model", metavar="NAME", default="habit", help="habit (tunes the starter), pointer or smartsense."
+    "--model",
+    metavar="NAME",
+    default="habit",
+    help="habit (tunes the starter), pointer, smartsense, sfmsm, fossil, fism, fpmc, bpr, fmc, transrec, "
+    "caser, sasrec, bert4rec, carnn or siar.",
 )
+@click.option("--routines", type=options.PATH, help="For smartsense: a line of devices for each routine.")
 @options.timezone
 @options.all_changes
 @options.seed
@@ -20,6 +25,7 @@ def command(
     histories: tuple[Path, ...],
     out: Path,
     model: str,
+    routines: Path | None,
     timezone: str | None,
     all_changes: bool,
     seed: int,
@@ -30,11 +36,17 @@ def command(
     from edgerec.evaluation.protocol import Timeline
     from edgerec.evaluation.text import hit_table
     from edgerec.history.history import load_history
+    from edgerec.training import distributed
     from edgerec.training.trainer import train
 
-    options.check_out(out, *histories)
+    options.check_out(out, *histories, *filter(None, [routines]))
     timelines = [Timeline(load_history(path, timezone), all_changes=all_changes) for path in histories]
-    checkpoint, improved, scores = train("habit" if model == "starter" else model, timelines, seed)
+    with distributed.process_group():
+        checkpoint, improved, scores = train(
+            "habit" if model == "starter" else model, timelines, seed, routines
+        )
+        if distributed.rank():
+            return  # the first process writes and prints
     checkpoint.save(out)
 
     if not improved:

@@ -10,9 +10,10 @@ from edgerec.errors import ModelError
 from edgerec.home import activity, features
 from edgerec.home.devices import Action
 from edgerec.home.home import Home
-from edgerec.home.window import Vocabulary, encode_now
+from edgerec.home.window import CONTROL, Vocabulary, encode_now
 
-NAMES = ("window", "now", "habits", "activity")
+NAMES = ("window", "now", "items", "user", "habits", "activity")
+_HOUSEHOLD = np.zeros((), np.int64)  # a home is one user
 
 Inputs = dict[str, NDArray[Any]]
 
@@ -47,7 +48,14 @@ class Reader:
                 (device := known(key)) is None or device.allows(s) for key, s in self.vocabulary.actions
             ]
             choices = np.flatnonzero(allowed)
-            inputs = {"window": self.vocabulary.encode(home.window, now), "now": encode_now(home.clock, now)}
+            window = self.vocabulary.encode(home.window, now)
+            offered = {
+                "window": window,
+                "now": encode_now(home.clock, now),
+                "items": window[:, CONTROL].copy(),
+                "user": _HOUSEHOLD,
+            }
+            inputs = {name: offered[name] for name in self.names if name in offered}
         if "activity" in self.names:
             inputs["activity"] = self.activity(home, now)
         return Reading(inputs, choices)

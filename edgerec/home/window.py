@@ -25,7 +25,7 @@ class Entry(NamedTuple):
     hour: int
 
 
-def _gap_bin(seconds: float) -> int:
+def gap_bin(seconds: float) -> int:
     return min(int(2.5 * log1p(seconds)), GAP_BINS - 1)
 
 
@@ -63,7 +63,7 @@ class Vocabulary:
         for time, state, weekday, hour in window.entries:
             key = state.device.key
             device, control = self.devices.get(key, 0), self.index.get((key, state.name), -1) + 1
-            numbers += (device, control, weekday, hour, _gap_bin(now - time), _gap_bin(time - before))
+            numbers += (device, control, weekday, hour, gap_bin(now - time), gap_bin(time - before))
             before = time
         return np.array(numbers[-6 * LENGTH :], np.int64).reshape(LENGTH, 6)
 

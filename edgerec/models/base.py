@@ -1,50 +1,56 @@
 """The interface of every model."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 from torch import Tensor, nn
 
 from edgerec.hub.model_file import ModelInfo
+from edgerec.models.recipe import Recipe
 
 Batch = dict[str, Tensor]
 
 
-@dataclass(frozen=True)
-class Recipe:
-    learning_rate: float = 1e-3
-    l2: float = 0.0
-    batch: int = 256
-    epochs: int = 100
-    patience: int = 8
-
-
 class Model(nn.Module):
-    """Built from its `ModelInfo` alone, so that a checkpoint needs no code."""
+    """Built from its `ModelInfo` and its recipe alone, so that a checkpoint needs no code."""
 
     inputs: ClassVar[tuple[str, ...]]
     outputs: ClassVar[tuple[str, ...]] = ("probabilities",)
     scores_candidates: ClassVar[bool] = False  # else a fixed vocabulary
-    recipe: ClassVar[Recipe] = Recipe()
+    recipe: Recipe = Recipe()
 
-    def __init__(self, info: ModelInfo) -> None:
+    def __init__(self, info: ModelInfo, recipe: Recipe | None = None, users: int = 1) -> None:
+        """A household is one user. Only a ratings file has more."""
         super().__init__()
-        self.info = info
+        self.info, self.recipe, self.user_count = info, recipe or self.recipe, users
+        self.action_count = len(info.vocabulary or ())
+        self.build()
+
+    def build(self) -> None:
+        """Make the layers."""
+        raise NotImplementedError
 
     def forward(self, batch: Batch) -> Tensor:
         """Logits [batch, actions] from the named inputs."""
         raise NotImplementedError
 
+    def loss(self, batch: Batch) -> Tensor:
+        """What a training step minimises: here, the cross-entropy over the possible actions."""
+        return nn.functional.cross_entropy(possible(self(batch), batch), batch["label"])
+
+    def use_examples(self, examples: Batch) -> None:
+        """Offers the training examples, for whatever is counted and not learned."""
+
     def use_routines(self, routines: list[list[int]]) -> None:
         """Offers lists of devices that are operated together. Most models have no use for them."""
-
-    def penalty(self) -> Tensor | float:
-        """Added to the cross-entropy at each training step."""
-        return 0.0
 
     def serving(self) -> nn.Module:
         """The module that is exported: the inputs of one list, without a batch axis, to `outputs`."""
         return _OneList(self).eval()
+
+
+def possible(logits: Tensor, batch: Batch) -> Tensor:
+    """A home's examples carry an offset that rules out what was not possible. The papers' data has none."""
+    return logits.float() + batch["offset"] if "offset" in batch else logits.float()
 
 
 class _OneList(nn.Module):

@@ -5,8 +5,8 @@ import copy
 import torch
 from torch import Tensor, nn
 
-from edgerec.hub.model_file import ModelInfo
-from edgerec.models.base import Batch, Model, Recipe
+from edgerec.models.base import Batch, Model
+from edgerec.models.recipe import Recipe
 
 WIDTH, INNER, HEADS = 96, 48, 2
 
@@ -41,8 +41,8 @@ class Habit(Model):
     scores_candidates = True
     recipe = Recipe(learning_rate=5e-4, batch=128, epochs=20, patience=3)
 
-    def __init__(self, info: ModelInfo) -> None:
-        super().__init__(info)
+    def build(self) -> None:
+        info = self.info
         self.encode = nn.Sequential(Standardised(len(info.habit_features), WIDTH), nn.ReLU())
         self.attend = nn.Linear(WIDTH, HEADS, bias=False)
         self.rivals = nn.Linear(HEADS * WIDTH, INNER)

@@ -1,39 +1,48 @@
 """pointer: a transformer over the window whose positions vote for their own control and device."""
 
+from typing import Annotated
+
 import torch
+from msgspec import Meta
 from torch import Tensor, nn
 
 from edgerec.home.window import AGE, CONTROL, DEVICE, GAP, GAP_BINS, HOUR, LENGTH, WEEKDAY, Vocabulary
-from edgerec.hub.model_file import ModelInfo
-from edgerec.models.base import Batch, Model, Recipe
-from edgerec.models.transformer import Layer, embedding
+from edgerec.models.base import Batch, Model
+from edgerec.models.layers import Dropout, embedding, vectors, working_precision
+from edgerec.models.recipe import Recipe, Share
+from edgerec.models.transformer import Layer
 
-WIDTH, LAYERS, HEADS, DROPOUT = 48, 2, 4, 0.1
+HEADS, WEEK = 4, 7 * 24
+
+
+class Settings(Recipe, frozen=True):
+    width: Annotated[int, Meta(ge=HEADS, le=512, multiple_of=HEADS)] = 48
+    layers: Annotated[int, Meta(ge=1, le=12)] = 2
+    relations: bool = True  # whether a token is told how it stands to now and to the other actions
+    input_dropout: Share = 0.0
 
 
 class Pointer(Model):
     inputs = ("window", "now")
-    recipe = Recipe(learning_rate=2e-3, l2=1e-5, batch=256, epochs=60, patience=5)
+    recipe: Settings = Settings(learning_rate=2e-3, l2=1e-5, epochs=60, patience=5, bfloat16=True)
 
-    controls_of: Tensor
     devices_of: Tensor
 
-    def __init__(self, info: ModelInfo) -> None:
-        super().__init__(info)
-        vocabulary = Vocabulary(info.vocabulary or ())
-        actions = len(vocabulary.actions)
-        sizes = {DEVICE: len(vocabulary.devices) + 1, CONTROL: actions + 1, WEEKDAY: 7, HOUR: 24}
+    def build(self) -> None:
+        recipe, width, vocabulary = self.recipe, self.recipe.width, Vocabulary(self.info.vocabulary or ())
+        sizes = {DEVICE: len(vocabulary.devices) + 1, CONTROL: self.action_count + 1, WEEKDAY: 7, HOUR: 24}
         sizes |= {AGE: GAP_BINS, GAP: GAP_BINS}
-        self.columns = nn.ModuleList(embedding(sizes[column], WIDTH) for column in sorted(sizes))
-        self.positions = nn.Parameter(torch.randn(LENGTH + 1, WIDTH) * WIDTH**-0.5)
+        self.columns = nn.ModuleList(embedding(sizes[column], width) for column in sorted(sizes))
+        self.positions = vectors(LENGTH + 1, width)
+        self.relations = Relations(width) if recipe.relations else None
+        self.dropout = Dropout(recipe.input_dropout)
         self.same_control = nn.Parameter(torch.zeros(HEADS, 1, 1))
         self.same_device = nn.Parameter(torch.zeros(HEADS, 1, 1))
         self.hours_apart = nn.Parameter(torch.zeros(47, HEADS))
-        self.layers = nn.ModuleList(Layer(WIDTH, HEADS, DROPOUT) for _ in range(LAYERS))
-        self.output = nn.Linear(WIDTH, actions)
-        self.votes = nn.Sequential(nn.Linear(2 * WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, 2))
+        self.layers = nn.ModuleList(Layer(width, HEADS, recipe.dropout) for _ in range(recipe.layers))
+        self.output = nn.Linear(width, self.action_count)
+        self.votes = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 2))
         devices = [vocabulary.devices[key] for key, _ in vocabulary.actions]
-        self.register_buffer("controls_of", torch.arange(1, actions + 1), persistent=False)
         self.register_buffer("devices_of", torch.tensor(devices), persistent=False)
 
     def forward(self, batch: Batch) -> Tensor:
@@ -44,15 +53,38 @@ class Pointer(Model):
         rows = self.positions + sum(table(tokens[..., i]) for i, table in enumerate(self.columns))
 
         control, device, hour = (tokens[..., i, None] for i in (CONTROL, DEVICE, HOUR))
-        bias = nn.functional.embedding(hour - hour.mT + 23, self.hours_apart).permute(0, 3, 1, 2)
-        bias = bias + self.same_control * (control == control.mT).float()[:, None]
-        bias = bias + self.same_device * (device == device.mT).float()[:, None]
+        same_control, same_device = (control == control.mT).float(), (device == device.mT).float()
+        if self.relations:
+            rows = rows + self.relations(tokens, same_control, same_device)
+        apart = (hour - hour.mT + 23).flatten()
+        bias = self.hours_apart.T.index_select(1, apart).view(HEADS, *same_control.shape).transpose(0, 1)
+        bias = self.same_control * same_control[:, None] + self.same_device * same_device[:, None] + bias
+        rows, bias = self.dropout(working_precision(rows)), working_precision(bias)
         for layer in self.layers:
             rows = layer(rows, bias)
 
-        past, present = rows[:, :LENGTH], rows[:, LENGTH:]
-        for_control, for_device = self.votes(torch.cat((past, past * present), -1)).split(1, -1)
-        votes = for_control * (control[:, :LENGTH] == self.controls_of).float()
-        votes = votes + for_device * (device[:, :LENGTH] == self.devices_of).float()
-        logits: Tensor = self.output(present[:, 0]) + votes.sum(1)
+        past, present = rows.split(LENGTH, 1)
+        for_control, for_device = self.votes(torch.cat((past, past * present), -1)).float().unbind(-1)
+        # Column 0 takes the votes of padding and of unknown actions.
+        nothing = for_control.new_zeros(len(window), self.action_count + 1)
+        by_control = nothing.scatter_add(1, window[..., CONTROL], for_control)[:, 1:]
+        by_device = nothing.scatter_add(1, window[..., DEVICE], for_device).index_select(1, self.devices_of)
+        logits: Tensor = self.output(present[:, 0]) + by_control + by_device
         return logits
+
+
+class Relations(nn.Module):
+    """What holds in any home, whatever the ids: who repeats whom, and how long before now."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.repeats = nn.Linear(3 * (LENGTH + 1), width, bias=False)
+        self.hours_ago, self.time_of_day = embedding(WEEK, width), embedding(24, width)
+
+    def forward(self, tokens: Tensor, same_control: Tensor, same_device: Tensor) -> Tensor:
+        moment = tokens[..., WEEKDAY] * 24 + tokens[..., HOUR]
+        ago = (moment[:, LENGTH:] - moment + WEEK) % WEEK
+        # An action that followed the like of the latest one may well follow it again.
+        after = nn.functional.pad(same_control[:, :-1], (0, 0, 1, 0))
+        repeats: Tensor = self.repeats(torch.cat((same_control, same_device, after), -1))
+        return repeats + self.hours_ago(ago) + self.time_of_day(ago % 24)

@@ -1,17 +1,43 @@
 """Models by name."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from edgerec.errors import ModelError
 from edgerec.home import activity, features
 from edgerec.home.devices import Action
 from edgerec.hub.model_file import ModelInfo
 from edgerec.models.base import Model
+from edgerec.models.bert4rec import BERT4Rec
+from edgerec.models.bpr import BPR
+from edgerec.models.carnn import CARNN
+from edgerec.models.caser import Caser
+from edgerec.models.fism import FISM
+from edgerec.models.fmc import FMC
+from edgerec.models.fpmc import FPMC
 from edgerec.models.habit import Habit
 from edgerec.models.pointer import Pointer
+from edgerec.models.sasrec import SASRec
+from edgerec.models.sfmsm import SFMSM, Fossil
+from edgerec.models.siar import SIAR
 from edgerec.models.smartsense import SmartSense
+from edgerec.models.transrec import TransRec
 
-MODELS: dict[str, type[Model]] = {"habit": Habit, "pointer": Pointer, "smartsense": SmartSense}
+_CLASSES = (
+    Habit,
+    Pointer,
+    SmartSense,
+    SFMSM,
+    Fossil,
+    FISM,
+    FPMC,
+    BPR,
+    FMC,
+    TransRec,
+    Caser,
+    SASRec,
+    BERT4Rec,
+)
+MODELS: dict[str, type[Model]] = {cls.__name__.lower(): cls for cls in (*_CLASSES, CARNN, SIAR)}
 
 
 def model_class(name: str) -> type[Model]:
@@ -20,15 +46,16 @@ def model_class(name: str) -> type[Model]:
     return MODELS[name]
 
 
-def new_model(name: str, vocabulary: Sequence[Action] = ()) -> Model:
+def new_model(
+    name: str, vocabulary: Sequence[Action] = (), settings: Mapping[str, object] | None = None, users: int = 1
+) -> Model:
     """An untrained model. One that scores candidates ignores the vocabulary."""
     cls = model_class(name)
-    return cls(
-        ModelInfo(
-            model=name,
-            inputs=cls.inputs,
-            vocabulary=None if cls.scores_candidates else tuple(vocabulary),
-            habit_features=features.FEATURES if "habits" in cls.inputs else (),
-            activity_features=activity.FEATURES if "activity" in cls.inputs else (),
-        )
+    info = ModelInfo(
+        model=name,
+        inputs=cls.inputs,
+        vocabulary=None if cls.scores_candidates else tuple(vocabulary),
+        habit_features=features.FEATURES if "habits" in cls.inputs else (),
+        activity_features=activity.FEATURES if "activity" in cls.inputs else (),
     )
+    return cls(info, cls.recipe.changed(settings or {}), users)

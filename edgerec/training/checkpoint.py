@@ -14,6 +14,11 @@ from edgerec.models.base import Model
 from edgerec.models.registry import model_class
 
 STARTER_WEIGHTS = Path(__file__).with_name("starter.pt")
+# Version 0.1.0 wrote no settings. These give the layers that its weights fit.
+_FIRST_SETTINGS: dict[str, dict[str, object]] = {
+    "pointer": {"width": 48, "layers": 2, "relations": False},
+    "smartsense": {"width": 50, "activation": "relu", "tied": False},
+}
 
 
 @dataclass
@@ -24,6 +29,7 @@ class Checkpoint:
     def save(self, path: Path) -> None:
         content = {
             "info": msgspec.json.encode(self.model.info).decode(),
+            "settings": self.model.recipe.settings(),
             "weights": dict(self.model.state_dict()),
             "samples": [
                 {name: torch.tensor(value) for name, value in sample.items()} for sample in self.samples
@@ -37,7 +43,9 @@ class Checkpoint:
         try:
             content = torch.load(path, map_location="cpu", weights_only=True)
             info = decode_info(content["info"], path)
-            model = model_class(info.model)(info)
+            kind = model_class(info.model)
+            settings = content.get("settings", _FIRST_SETTINGS.get(info.model, {}))
+            model = kind(info, kind.recipe.changed(settings))
             model.load_state_dict(content["weights"])
             samples = [
                 {name: value.numpy() for name, value in sample.items()} for sample in content["samples"]

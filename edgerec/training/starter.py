@@ -17,7 +17,7 @@ from edgerec.evaluation.protocol import Timeline
 from edgerec.evaluation.scoring import score
 from edgerec.history.history import History
 from edgerec.hub.model_file import STARTER
-from edgerec.models.base import Recipe
+from edgerec.models.recipe import Recipe
 from edgerec.models.eager import EagerModel
 from edgerec.models.habit import Habit
 from edgerec.models.registry import new_model
@@ -27,7 +27,8 @@ from edgerec.training.checkpoint import STARTER_WEIGHTS, Checkpoint
 from edgerec.training.confidence import choose_threshold
 from edgerec.training.examples import SAMPLES, Part, collect, stack, thin
 from edgerec.training.exporting import export_checkpoint
-from edgerec.training.fit import acts_soon, fit, next_action
+from edgerec.training.fit import fit
+from edgerec.training.objectives import acts_soon, next_action
 from edgerec.training.trainer import SOON_RECIPE, TRAINING_CANDIDATES
 
 DAYS = (7, 14, 28, 28, 56, 112, 224)

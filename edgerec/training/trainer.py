@@ -1,25 +1,30 @@
 """Trains one model on one or more histories."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from msgspec.structs import replace
 
-from edgerec.errors import TooLittleHistory
+from edgerec.errors import ModelError, TooLittleHistory
 from edgerec.evaluation.protocol import Timeline
 from edgerec.evaluation.scoring import Scores, score
 from edgerec.home.window import Vocabulary
-from edgerec.models.base import Model, Recipe
+from edgerec.models.base import Model
+from edgerec.models.recipe import Recipe
 from edgerec.models.eager import EagerModel
 from edgerec.models.habit import Habit
 from edgerec.models.registry import model_class, new_model
+from edgerec.models.smartsense import SmartSense
+from edgerec.training import distributed
 from edgerec.training.checkpoint import STARTER_WEIGHTS, Checkpoint
 from edgerec.training.confidence import choose_threshold
 from edgerec.training.examples import SAMPLES, Part, collect, stack, thin
-from edgerec.training.fit import acts_soon, fit, next_action
-from edgerec.training.routines import find_routines
+from edgerec.training.fit import fit
+from edgerec.training.objectives import acts_soon, next_action
+from edgerec.training.routines import find_routines, number_routines, read_routines
 
 MIN_TARGETS = 50
 MOST_TARGETS = 60_000  # the latest ones, over all histories; this bounds memory
@@ -34,19 +39,26 @@ class Trained(NamedTuple):
     scores: list[dict[str, Scores]]  # for each history: the model and the baselines on the test targets
 
 
-def train(name: str, timelines: Sequence[Timeline], seed: int = 0) -> Trained:
-    """`habit` starts from the starter; other models start from nothing."""
+def train(name: str, timelines: Sequence[Timeline], seed: int = 0, routines: Path | None = None) -> Trained:
+    """`habit` starts from the starter; other models start from nothing.
+
+    Under torchrun every process calls this, replays its share of the histories, and gets the same result.
+    """
+    if routines and model_class(name) is not SmartSense:
+        raise ModelError(f"only smartsense uses routines; {name} does not")
     for timeline in timelines:
         timeline.require(MIN_TARGETS, "training")
-    torch.manual_seed(seed)
-    rng = np.random.default_rng(seed)
+    torch.manual_seed(seed + distributed.rank())  # all start from the first process's weights
     pretrained = model_class(name) is Habit
-    model = Checkpoint.load(STARTER_WEIGHTS).model if pretrained else _untrained(name, timelines)
+    model = Checkpoint.load(STARTER_WEIGHTS).model if pretrained else _untrained(name, timelines, routines)
 
-    parts = [_split(timeline, len(timelines), rng) for timeline in timelines]
-    for timeline, pair in zip(timelines, parts, strict=True):
-        collect(timeline, model.info, pair, rng)
-    training, validation = zip(*parts, strict=True)
+    def examples_of(index: int) -> tuple[Part, Part]:
+        rng = np.random.default_rng((seed, index))
+        parts = _split(timelines[index], len(timelines), rng)
+        collect(timelines[index], model.info, parts, rng)
+        return parts
+
+    training, validation = zip(*distributed.share(examples_of, len(timelines)), strict=True)
     examples = [stack(part.actions for part in side) for side in (training, validation)]
     if not all(examples):
         raise TooLittleHistory("too few actions are ever repeated; training needs some that were seen before")
@@ -58,20 +70,24 @@ def train(name: str, timelines: Sequence[Timeline], seed: int = 0) -> Trained:
         fit(model.soon, acts_soon, examples[0], examples[1], SOON_RECIPE, title="soon", pretrained=True)
 
     lowest = model.info.confident_at
-    scores = [
-        score(timeline, {name: EagerModel(model)}, timeline.test_start, part.minutes if lowest else ())
-        for timeline, part in zip(timelines, validation, strict=True)
-    ]
+
+    def scores_of(index: int) -> dict[str, Scores]:
+        minutes = validation[index].minutes if lowest else ()
+        return score(timelines[index], {name: EagerModel(model)}, timelines[index].test_start, minutes)
+
+    scores = distributed.share(scores_of, len(timelines))
     model.info = replace(
         model.info,
         confident_at=lowest and choose_threshold([scored[name].appearances for scored in scores], lowest),
         trained_until=max(timeline.targets[timeline.test_start - 1].time for timeline in timelines),
     )
-    samples = thin([sample for part in validation for sample in part.samples], SAMPLES, rng)
+    samples = thin(
+        [sample for part in validation for sample in part.samples], SAMPLES, np.random.default_rng(seed)
+    )
     return Trained(Checkpoint(model, samples), improved, scores)
 
 
-def _untrained(name: str, timelines: Sequence[Timeline]) -> Model:
+def _untrained(name: str, timelines: Sequence[Timeline], routines_file: Path | None) -> Model:
     past = [
         change
         for timeline in timelines
@@ -80,7 +96,10 @@ def _untrained(name: str, timelines: Sequence[Timeline]) -> Model:
     ]
     actions = sorted({change.state.action for change in past if change.role == "person"})
     model = new_model(name, actions)
-    model.use_routines(find_routines(past, Vocabulary(actions).devices))
+    devices = Vocabulary(actions).devices
+    scenes = [members for timeline in timelines for members in timeline.history.scenes.values()]
+    given = read_routines(routines_file, devices) if routines_file else []
+    model.use_routines(number_routines([*given, *scenes, *find_routines(past)], devices))
     return model
 
 

@@ -1,0 +1,97 @@
+from pathlib import Path
+
+import click
+
+from edgerec.cli import options
+from edgerec.cli.settings import subcommand
+
+
+@subcommand("benchmark")
+@click.argument("paper", type=click.Choice(["smartsense", "ratings"]))
+@click.argument("data", metavar="DIR_OR_FILE", type=options.PATH)
+@click.option(
+    "--model",
+    "names",
+    metavar="NAME",
+    multiple=True,
+    help="Repeatable. `all` is the paper's table; smartsense-act, -seq, -reg and -all are its ablations. "
+    "Default: pop and the paper's own model.",
+)
+@click.option("--seeds", type=click.IntRange(1, 100), default=3, help="Runs of each model, from --seed up.")
+@options.seed
+@click.option(
+    "--split",
+    type=click.Choice(["paper", "sessions"]),
+    default="paper",
+    help="For smartsense. `sessions` does not leak.",
+)
+@click.option(
+    "--routines", type=options.PATH, help="For smartsense. Default: DIR's routine_device_corpus.txt."
+)
+@click.option(
+    "--set",
+    "settings",
+    metavar="NAME=VALUE[,VALUE...]",
+    multiple=True,
+    help="Change a setting. Among several values, validation data chooses. Repeatable.",
+)
+@click.option("--search", is_flag=True, help="For ratings: choose L, lambda and L2 from the paper's grid.")
+@click.option("--validation", is_flag=True, help="Report on the validation data, and score no test data.")
+@click.option(
+    "--plots",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="A folder for SmartSense's analyses, or a search's plot of NDCG against lambda.",
+)
+@options.as_json
+def command(
+    paper: str,
+    data: Path,
+    names: tuple[str, ...],
+    seeds: int,
+    seed: int,
+    split: str,
+    routines: Path | None,
+    settings: tuple[str, ...],
+    search: bool,
+    validation: bool,
+    plots: Path | None,
+    as_json: bool,
+) -> None:
+    """Reproduce a paper's table on its data."""
+    if paper == "ratings" and (split != "paper" or routines):
+        raise click.UsageError("--split and --routines are for `benchmark smartsense`")
+    if paper == "smartsense" and search:
+        raise click.UsageError(
+            "--search is for `benchmark ratings`; to search here, give --set several values"
+        )
+    grid: dict[str, list[object]] = {}
+    for setting in settings:
+        key, equals, values = setting.partition("=")
+        if not equals:
+            raise click.BadParameter(f"{setting!r} is not NAME=VALUE", param_hint="--set")
+        grid[key.strip().replace("-", "_")] = [value.strip() for value in values.split(",")]
+
+    from edgerec.papers.protocol import Protocol
+    from edgerec.papers.ratings_protocol import RatingsProtocol
+    from edgerec.papers.run import run
+    from edgerec.papers.smartsense_protocol import SmartSenseProtocol
+    from edgerec.papers.text import results_text
+
+    protocol: Protocol = (
+        RatingsProtocol(data)
+        if paper == "ratings"
+        else SmartSenseProtocol(data, by_session=split == "sessions", routines=routines)
+    )
+    document = run(
+        protocol,
+        [name.lower() for name in names],
+        range(seed, seed + seeds),
+        grid,
+        "validation" if validation else "test",
+        plots,
+        search=search,
+    )
+    if as_json:
+        options.print_json(document)
+    else:
+        click.echo(results_text(document, protocol.columns))

@@ -1,0 +1,49 @@
+"""Caser (Tang, Wang; WSDM 2018): horizontal and vertical convolutions over the embedded window."""
+
+import torch
+from torch import Tensor, nn
+
+from edgerec.home.window import LENGTH
+from edgerec.models.base import Batch, Model
+from edgerec.models.layers import Dropout, embedding, vectors, working_precision
+from edgerec.models.recipe import Recipe
+
+HORIZONTAL, VERTICAL = 8, 4  # filters of each height, and filters down the window
+
+
+class Caser(Model):
+    inputs = ("items",)
+    recipe = Recipe(learning_rate=3e-3, l2=1e-5, batch=512, epochs=60, patience=4, dropout=0.3, bfloat16=True)
+
+    def build(self) -> None:
+        width = self.recipe.width
+        self.items = embedding(self.action_count + 1, width)
+        self.horizontal = nn.ParameterList(vectors(HORIZONTAL, h * width) for h in range(1, LENGTH + 1))
+        self.thresholds = nn.Parameter(torch.zeros(LENGTH * HORIZONTAL))
+        self.vertical = nn.Linear(LENGTH, VERTICAL)
+        self.dropout = Dropout(self.recipe.dropout)
+        self.hidden = nn.Linear(LENGTH * HORIZONTAL + VERTICAL * width, width)
+        self.users = embedding(self.user_count, width, 1 / width) if self.user_count > 1 else None
+        self.output = nn.Linear(2 * width if self.users else width, self.action_count)
+
+    def forward(self, batch: Batch) -> Tensor:
+        rows = working_precision(self.items(batch["items"]))
+        features = (self._horizontal(rows), self.vertical(rows.mT).flatten(1))
+        summary = self.hidden(self.dropout(torch.cat(features, 1))).relu()
+        if self.users:
+            summary = torch.cat((summary, working_precision(self.users(batch["user"]))), 1)
+        logits: Tensor = self.output(summary)
+        return logits
+
+    def _horizontal(self, rows: Tensor) -> Tensor:
+        """The strongest response of each filter, wherever it lies in the window."""
+        width = rows.shape[-1]
+        # Each filter is laid out at each place that it fits, which makes all convolutions one product.
+        placed = [
+            nn.functional.pad(filters, (start * width, (LENGTH - height - start) * width))
+            for height, filters in enumerate(self.horizontal, 1)
+            for start in range(LENGTH - height + 1)
+        ]
+        responses = (torch.cat(placed) @ rows.flatten(1).T).view(len(placed), HORIZONTAL, -1)
+        strongest = [height.amax(0) for height in responses.split(list(range(LENGTH, 0, -1)))]
+        return (torch.cat(strongest).T + self.thresholds.to(rows.dtype)).relu()

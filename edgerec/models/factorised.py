@@ -1,0 +1,78 @@
+"""What the factorised models share: they are trained on a target and a few drawn negatives."""
+
+from typing import Annotated
+
+import torch
+from msgspec import Meta
+from torch import Tensor, nn
+from torch.nn.functional import logsigmoid
+
+from edgerec.models.base import Batch, Model
+from edgerec.models.layers import embedding
+from edgerec.models.recipe import Recipe, Weight
+from edgerec.models.records import Records
+
+
+class Settings(Recipe, frozen=True):
+    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.02
+    width: Annotated[int, Meta(ge=1, le=512)] = 20
+    alpha: Weight = 0.001  # L2 on the parameters that an example touches
+    negatives: Annotated[int, Meta(ge=1, le=100)] = 16
+
+
+class Lookup:
+    """Reads parameters for some candidates, or for all, and adds up the squares of those it touches."""
+
+    def __init__(self, candidates: Tensor | None = None) -> None:
+        self.candidates = candidates  # [batch, n], the target first
+        self.squares: Tensor | float = 0.0
+
+    def rows(self, table: nn.Embedding, ids: Tensor) -> Tensor:
+        rows = table.weight.index_select(0, ids.flatten()).view(*ids.shape, -1)
+        if self.candidates is not None:
+            self.squares = self.squares + rows.square().sum()
+        return rows
+
+    def of_candidates(self, table: nn.Embedding) -> Tensor:
+        """[batch, n, width], or [actions, width] for all."""
+        return table.weight if self.candidates is None else self.rows(table, self.candidates)
+
+
+def dot(vectors: Tensor, candidates: Tensor) -> Tensor:
+    """[batch, n] from one vector an example, and rows from `Lookup.of_candidates`."""
+    return vectors @ candidates.T if candidates.dim() == 2 else (candidates * vectors[:, None]).sum(-1)
+
+
+class Factorised(Model):
+    recipe: Settings = Settings()
+    # Every item that each user has had, where a ratings file tells. Those are never negatives.
+    records: Records | None = None
+
+    def score(self, batch: Batch, lookup: Lookup) -> Tensor:
+        """r(u, i) for the lookup's candidates."""
+        raise NotImplementedError
+
+    def table(self, count: int, width: int | None = None) -> nn.Embedding:
+        return embedding(count, width or self.recipe.width, spread=0.01)
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.score(batch, Lookup())
+
+    def loss(self, batch: Batch) -> Tensor:
+        lookup = Lookup(torch.cat((batch["label"][:, None], self.negatives(batch)), 1))
+        scores = self.score(batch, lookup)
+        return (self.misfit(scores[:, :1], scores[:, 1:]) + self.recipe.alpha / 2 * lookup.squares) / len(
+            scores
+        )
+
+    def misfit(self, target: Tensor, negatives: Tensor) -> Tensor:
+        """BPR's pairwise loss."""
+        return -logsigmoid(target - negatives).sum()
+
+    def negatives(self, batch: Batch) -> Tensor:
+        label, count = batch["label"], self.recipe.negatives
+        if self.records:
+            return self.records.draw_outside(batch["user"], count)
+        # A home repeats its actions, so any but the target is a negative.
+        steps = torch.randint(1, max(self.action_count, 2), (len(label), count), device=label.device)
+        return (label[:, None] + steps) % self.action_count

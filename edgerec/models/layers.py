@@ -1,0 +1,56 @@
+"""Small parts that several models share."""
+
+import torch
+from torch import Tensor, nn
+
+
+def embedding(count: int, width: int, spread: float | None = None) -> nn.Embedding:
+    table = nn.Embedding(count, width)
+    nn.init.normal_(table.weight, std=width**-0.5 if spread is None else spread)
+    return table
+
+
+def vectors(*shape: int) -> nn.Parameter:
+    return nn.Parameter(torch.randn(shape) * shape[-1] ** -0.5)
+
+
+def three_hours(hour: Tensor) -> Tensor:
+    """The papers' eight bins of the day. A look-up, since integer division exports to many operators."""
+    return torch.arange(24, device=hour.device).floor_divide(3)[hour]
+
+
+def working_precision(rows: Tensor) -> Tensor:
+    """Autocast alone leaves residuals in float32, and converts them again at every matrix."""
+    kind = rows.device.type
+    return rows.to(torch.get_autocast_dtype(kind)) if torch.is_autocast_enabled(kind) else rows
+
+
+class Dropout(nn.Module):
+    """Draws one random byte a value, at an eighth of the cost of `nn.Dropout` on a CPU."""
+
+    def __init__(self, share: float) -> None:
+        super().__init__()
+        self.dropped = round(share * 256)
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not self.training or not self.dropped:
+            return values
+        count = values.numel()
+        words = torch.empty(count // 8 + 1, dtype=torch.int64, device=values.device).random_(-(2**63), None)
+        kept = words.view(torch.uint8)[:count].view(values.shape).ge_(self.dropped)
+        return values * kept.to(values.dtype).mul_(256 / (256 - self.dropped))
+
+
+class Recurrent(nn.Module):
+    """h_t = tanh(x_t U + h_{t-1} W), written out so that its matrices export as int8."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.input, self.transition = nn.Linear(inputs, width), nn.Linear(width, width, bias=False)
+
+    def forward(self, rows: Tensor) -> Tensor:
+        first, *others = self.input(rows).unbind(1)
+        states = [first.tanh()]
+        for row in others:
+            states.append((row + self.transition(states[-1])).tanh())
+        return torch.stack(states, 1)

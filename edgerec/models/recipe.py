@@ -1,0 +1,44 @@
+"""A model's settings: its sizes, and how it is trained."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
+
+import msgspec
+from msgspec import Meta
+
+from edgerec.errors import ModelError
+
+Count = Annotated[int, Meta(ge=1, le=1_000_000)]
+Weight = Annotated[float, Meta(ge=0, le=1000)]
+Share = Annotated[float, Meta(ge=0, le=0.9)]
+
+
+class Recipe(msgspec.Struct, frozen=True):
+    """A model with settings of its own extends this."""
+
+    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 1e-3
+    l2: Weight = 0.0  # Adam's, on all weights
+    batch: Count = 256
+    most_steps: Count = 1_000_000  # in an epoch; the batch grows to keep to it
+    epochs: Count = 100
+    patience: Count = 8
+    average: Annotated[float, Meta(gt=0, le=100)] = 0.5  # epochs over which the weights are averaged
+    keep: Literal["loss", "rank"] = "loss"  # what makes a validation epoch the best
+    bfloat16: bool = False  # while training, on processors that have it
+    width: Annotated[int, Meta(ge=2, le=512, multiple_of=2)] = 50
+    dropout: Share = 0.1
+
+    def settings(self) -> dict[str, object]:
+        return msgspec.structs.asdict(self)
+
+    def changed(self, settings: Mapping[str, object]) -> Self:
+        """A copy with these settings, which may be given as text."""
+        for name in settings:
+            if name not in self.__struct_fields__:
+                raise ModelError(
+                    f"{name!r} is not a setting; choose from {', '.join(self.__struct_fields__)}"
+                )
+        try:
+            return msgspec.convert({**self.settings(), **settings}, type(self), strict=False)
+        except msgspec.ValidationError as error:
+            raise ModelError(f"bad setting: {str(error).replace('$.', '')}") from None

@@ -1,0 +1,1 @@
+"""The two papers: their data, their protocols and their published figures."""

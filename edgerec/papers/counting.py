@@ -1,0 +1,37 @@
+"""The counting baselines, on a benchmark's examples."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from edgerec.models.base import Batch
+
+_PARTS = torch.tensor([6, 12, 18, 22])  # the hours at which Home Assistant's parts of the day begin
+
+# For each: the inputs that it reads, and the context under which it counts targets.
+COUNTING: dict[str, tuple[tuple[str, ...], Callable[[Batch], Tensor]]] = {
+    "pop": ((), lambda batch: torch.zeros_like(batch["label"])),
+    "markov": (("items",), lambda batch: batch["items"][:, -1].long()),
+    "daypart": (
+        ("now",),
+        lambda batch: torch.bucketize(batch["now"][:, 1].contiguous(), _PARTS, right=True) % 4,
+    ),
+}
+
+
+class Counter(nn.Module):
+    """Ranks by the count in the example's context, then by the count overall."""
+
+    def __init__(self, name: str, examples: Batch, actions: int) -> None:
+        super().__init__()
+        self.context, label = COUNTING[name][1], examples["label"]
+        places = torch.stack((self.context(examples), label))
+        shape = (max(actions + 1, 4), actions)
+        ones = torch.ones(len(label), dtype=torch.float64)
+        self.counts = torch.sparse_coo_tensor(places, ones, shape, check_invariants=True).coalesce()
+        self.overall = nn.Parameter(label.bincount(ones, actions) / (len(label) + 1), requires_grad=False)
+
+    def forward(self, batch: Batch) -> Tensor:
+        contexts, places = self.context(batch).unique(return_inverse=True)
+        return (self.counts.index_select(0, contexts).to_dense() + self.overall).float()[places]
