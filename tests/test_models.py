@@ -2,6 +2,8 @@
 
 import os
 import pickle
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -10,12 +12,88 @@ import torch
 from msgspec.structs import replace
 
 from edgerec.errors import ModelError
+from edgerec.home.window import CONTROL, DEVICE
 from edgerec.hub.model_file import STARTER, ModelFile
 from edgerec.hub.ranker import Ranker
 from edgerec.models.eager import EagerModel
+from edgerec.models.registry import MODELS, new_model
+from edgerec.simulation.simulate import MONDAY
 from edgerec.training import exporting
 from edgerec.training.checkpoint import STARTER_WEIGHTS, Checkpoint
-from tests.helpers import ROOT, document, error, home_after, replayed, write_csv
+from edgerec.training.fit import fit, measure
+from edgerec.training.objectives import next_action
+from tests.brokers import daemon
+from tests.helpers import ROOT, at, document, error, home_after, ok, replayed, write_csv
+
+
+@pytest.fixture(scope="module", params=MODELS)
+def checkpoint(request, home_csv, tmp_path_factory):
+    """Stands in for the shared fixture, with every model. Few epochs keep that quick."""
+    path, kind = tmp_path_factory.mktemp("model") / f"{request.param}.pt", MODELS[request.param]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(kind, "recipe", kind.recipe.changed({"epochs": 15}))
+        ok("train", home_csv, "--out", path, "--model", request.param, "--timezone", "UTC")
+    return path
+
+
+@pytest.fixture(scope="module")
+def model_file(checkpoint):
+    ok("export", checkpoint, "--out", checkpoint.with_suffix(".onnx"))
+    return checkpoint.with_suffix(".onnx")
+
+
+def planted(count):
+    """Each of two users keeps to four of the eight actions, and the target is the one after the latest."""
+    user = torch.randint(2, (count,))
+    controls = 1 + 4 * user[:, None] + torch.randint(3, (count, 10))
+    controls[:, 9] = controls[:, 8] + 1
+    window = torch.randint(7, (count, 9, 6))
+    window[..., CONTROL], window[..., DEVICE] = controls[:, :9], (controls[:, :9] + 1) // 2
+    now = torch.randint(7, (count, 2))
+    return {"window": window, "now": now, "items": controls[:, :9], "user": user, "label": controls[:, 9] - 1}
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if name != "habit"])
+def test_it_learns_a_planted_pattern(name):
+    torch.manual_seed(0)
+    vocabulary = [(f"light.{i}", state) for i in range(4) for state in ("on", "off")]
+    model = new_model(name, vocabulary, {"epochs": 6 + 14 * (name == "transrec"), "batch": 32, "learning_rate": max(3e-3, MODELS[name].recipe.learning_rate)}, users=2)
+    assert fit(model, next_action, planted(512), planted(64), model.recipe, title="")
+    # These two see no order, so they can only tell which half.
+    within = 3 if name in ("bpr", "fism") else 1
+    assert (measure(model, next_action, planted(200)).rank <= within).float().mean() > 0.95
+
+
+def test_it_takes_an_empty_window_and_an_unknown_action(model_file):
+    ranker = Ranker(ModelFile.open(model_file))
+    unknown = [at(0, "light.unheard_of", "on"), at(60, "light.unheard_of", "off")]
+    for events in ([], unknown):
+        ranking = ranker.rank(home_after(events), MONDAY + 120, 100)
+        # With no vocabulary, a model has nothing to offer before it has seen a device.
+        assert bool(ranking.actions) == bool(events or ranker.scorer.info.vocabulary)
+        assert all(0 <= probability <= 1 for probability in ranking.probabilities)
+
+
+def test_it_saves_and_loads(checkpoint, tmp_path):
+    first = Checkpoint.load(checkpoint)
+    first.model.recipe = first.model.recipe.changed({"patience": 99})
+    first.save(tmp_path / "again.pt")
+    second = Checkpoint.load(tmp_path / "again.pt")
+    assert (second.model.info, second.model.recipe) == (first.model.info, first.model.recipe)
+    outputs = [EagerModel(one.model).run(one.samples[-1])[0] for one in (first, second)]
+    assert np.array_equal(*outputs) and outputs[0].std() > 0
+
+
+def test_the_daemon_serves_it(model_file, port, client, events, tmp_path):
+    event = replace(next(event for event in events if event.kind == "control"), id="first")
+    expected = replayed(write_csv(tmp_path / "home.csv", [event]), "--model", model_file)[-1]
+    with daemon(port, tmp_path, "--clock", "events", "--model", model_file):
+        client.wait_status("online")
+        served = client.ask(
+            event.device, event.state, "first", time=event.time, kind="control", cause=event.cause
+        )
+    assert served["recommendations"] == expected["recommendations"]
+    assert served["recommendations"] or ModelFile.open(model_file).info.vocabulary is None
 
 
 def test_the_file_is_int8_self_contained_and_free_of_paths(model_file):
@@ -23,10 +101,10 @@ def test_the_file_is_int8_self_contained_and_free_of_paths(model_file):
     assert {path.suffix for path in model_file.parent.iterdir()} == {".pt", ".onnx"}
     for trace in (str(ROOT), str(model_file.parent), "site-packages", ".py"):
         assert trace.encode() not in content
-    sizes = {True: 0, False: 0}
-    for tensor in onnx.load_from_string(content).graph.initializer:
-        sizes[tensor.data_type == onnx.TensorProto.INT8] += np.prod(tensor.dims)
-    assert sizes[True] > 10 * sizes[False]
+    floats = [
+        t for t in onnx.load_from_string(content).graph.initializer if t.data_type == onnx.TensorProto.FLOAT
+    ]
+    assert all(np.prod(tensor.dims) < 256 or np.prod(tensor.dims) == max(tensor.dims) for tensor in floats)
     assert ModelFile(content).info.format == 1
 
 
@@ -43,7 +121,9 @@ def test_the_file_agrees_with_torch_on_inputs_that_the_check_did_not_see(checkpo
 
 def test_it_has_learned_and_is_scored_only_after_its_training_data(model_file, home_csv, events, tmp_path):
     model, pop, *_ = document("evaluate", home_csv, "--model", model_file, "--timezone", "UTC")["results"]
-    assert model["hr@1"] > pop["hr@1"] and pop["model"] == "pop"
+    assert pop["model"] == "pop"
+    # A home is one user, so BPR can learn no more than popularity.
+    assert model["hr@1"] > pop["hr@1"] - 0.1 * (model_file.stem == "bpr")
     until = ModelFile.open(model_file).info.trained_until
     seen = [event for event in events if event.time <= until]
     assert "no action later than" in error(
@@ -124,3 +204,23 @@ def test_the_shipped_file_and_weights_are_the_same_starter(events):
     file, weights = (Ranker(scorer).rank(home, home.causes.time, 5) for scorer in scorers)
     assert scorers[0].info == scorers[1].info and scorers[0].info.trained_until is None
     assert file.probabilities == pytest.approx(weights.probabilities, abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["habit", "pointer", "smartsense"])
+def test_files_of_version_0_1_0_still_open_export_and_serve(name, events, tmp_path):
+    """That version wrote them, from weights that repeat a short random pattern and so pack small."""
+    with zipfile.ZipFile(ROOT / "tests" / "fixtures" / "models-0.1.0.zip") as archive:
+        old_checkpoint, old_file = (
+            archive.extract(f"{name}.{suffix}", tmp_path) for suffix in ("pt", "onnx")
+        )
+    ok("export", old_checkpoint, "--out", tmp_path / "new.onnx")
+    home = home_after(events[:600])
+    old, new = (
+        Ranker(ModelFile.open(Path(path))).rank(home, home.causes.time, 100)
+        for path in (old_file, tmp_path / "new.onnx")
+    )
+    assert dict(zip(*new[:2], strict=True)) == pytest.approx(dict(zip(*old[:2], strict=True)), rel=0.01)
+    assert max(old.probabilities) > 1.08 * min(old.probabilities)
+    assert replayed(write_csv(tmp_path / "home.csv", events[:200]), "--model", old_file)[-1][
+        "recommendations"
+    ]

@@ -1,26 +1,29 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+
 import numpy as np
-import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from edgerec.demo.embedded_broker import free_port
 from edgerec.evaluation.protocol import Timeline
 from edgerec.evaluation.scoring import Appearances, score
-from edgerec.home.causes import Causes
-from edgerec.models.recipe import Recipe
 from edgerec.models.eager import EagerModel
-from edgerec.models.registry import new_model
-from edgerec.models.smartsense import SmartSense
+from edgerec.models.recipe import Recipe
 from edgerec.simulation.simulate import simulate
 from edgerec.training.checkpoint import STARTER_WEIGHTS, Checkpoint
 from edgerec.training.confidence import choose_threshold
 from edgerec.training.examples import Part, collect, stack
-from edgerec.training.fit import fit, next_action
-from edgerec.training.routines import find_routines
+from edgerec.training.fit import fit
+from edgerec.training.objectives import next_action, rank_of
 from edgerec.training.starter import train_starter
 from edgerec.training.trainer import train
-from tests.helpers import at, daily, document, history, run, write_csv
-
-VOCABULARY = [(f"light.{i}", state) for i in range(8) for state in ("on", "off")]
+from tests.helpers import daily, document, history, run, write_csv
 
 
 def same_weights(a, b):
@@ -104,35 +107,71 @@ def test_the_threshold_rises_until_it_is_precise():
     assert choose_threshold([Appearances(strength, strength > 0)], 0.5) == 0.5
 
 
-def test_routines_are_devices_that_change_together():
-    events = [
-        at(0, "a", "on"),
-        at(0.1, "b", "on"),
-        at(50, "c", "on"),
-        at(99, "a", "off"),
-        at(99.1, "b", "off"),
+def test_two_processes_under_torchrun_train_the_model_that_one_does(tmp_path):
+    paths = [
+        write_csv(tmp_path / f"{name}.csv", daily(11, f"light.{name}")) for name in ("hall", "desk", "bed")
     ]
-    assert find_routines(map(Causes().judge, events), {"a": 1, "b": 2, "c": 3}) == [[1, 2]]
+    arguments = ["train", *paths, "--model", "fmc", "--timezone", "UTC"]
+    torchrun = [
+        "torch.distributed.run",
+        "--nproc-per-node",
+        2,
+        "--master-addr",
+        "127.0.0.1",
+        "--master-port",
+        free_port(),
+    ]
+    done = subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            *map(str, [*torchrun, "-m", "edgerec", *arguments, "--out", tmp_path / "two.pt", "--json"]),
+        ],
+        env={**os.environ, "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    assert done.returncode == 0, done.stderr
+    two, one = json.loads(done.stdout), document(*arguments, "--out", tmp_path / "one.pt")
+    assert done.stderr.count("Wrote") == 1
+    assert (
+        two["results"][1:] == one["results"][1:]
+        and two["results"][0]["hr@1"] >= one["results"][0]["hr@1"] > 0.7
+    )
+    assert Checkpoint.load(tmp_path / "two.pt").model.info == Checkpoint.load(tmp_path / "one.pt").model.info
 
 
-def test_the_routine_regulariser_draws_a_routine_together():
+def _fit_habit(examples):
     torch.manual_seed(0)
-    model = new_model("smartsense", VOCABULARY)
-    model.use_routines([[1, 2, 3], [4, 5]])
-    optimiser = torch.optim.Adam(model.parameters(), 0.02)
-    for _ in range(60):
-        optimiser.zero_grad()
-        model.penalty().backward()
-        optimiser.step()
-    similarity = model.devices.weight @ model.devices.weight.T
-    assert min(similarity[1, 2], similarity[2, 3], similarity[4, 5]) > 1 > -1 > similarity[1, 7]
+    model = starter()
+    fit(model, next_action, examples, examples, Recipe(1e-3, batch=32, epochs=2), title="")
+    return torch.nn.utils.parameters_to_vector(model.parameters()).detach()
 
 
-@pytest.mark.parametrize(("part", "encoder"), [("act", "action_encoder"), ("seq", "sequence_encoder")])
-def test_an_ablation_leaves_out_its_encoder(part, encoder):
-    info = new_model("smartsense", VOCABULARY).info
-    batch = {"window": torch.randint(7, (4, 9, 6)), "now": torch.randint(7, (4, 2))}
-    for without in ((), (part,)):
-        model = SmartSense(info, without=without)
-        model(batch).sum().backward()
-        assert (getattr(model, encoder).key.weight.grad is None) == bool(without)
+def _fit_in_group(rank, folder):
+    torch.distributed.init_process_group("gloo", f"file://{folder}/store", world_size=2, rank=rank)
+    torch.save(_fit_habit(torch.load(folder / "examples.pt")), folder / f"{rank}.pt")
+    torch.distributed.destroy_process_group()
+
+
+def test_processes_that_share_each_batch_end_with_the_weights_of_one(events, tmp_path, monkeypatch):
+    some = {name: values[:128].clone() for name, values in examples(events, 24).items()}
+    torch.save(some, tmp_path / "examples.pt")
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))
+    torch.multiprocessing.spawn(_fit_in_group, (tmp_path,), 2)
+    first, second, alone = torch.load(tmp_path / "0.pt"), torch.load(tmp_path / "1.pt"), _fit_habit(some)
+    before = torch.nn.utils.parameters_to_vector(starter().parameters())
+    assert torch.equal(first, second)
+    assert (first - alone).norm() < 0.02 * (before - alone).norm()
+
+
+@given(st.lists(st.integers(-2, 2), min_size=1, max_size=8), st.data())
+def test_a_rank_is_the_place_in_the_hubs_order(scores, data):
+    label = data.draw(st.integers(0, len(scores) - 1))
+    order = (-np.array(scores)).argsort(kind="stable").tolist()
+    assert rank_of(torch.tensor([label]), torch.tensor([scores]).float()).item() == order.index(label) + 1
+
+
+def test_scores_that_are_not_numbers_are_no_hit():
+    assert rank_of(torch.tensor([0]), torch.full((1, 6), torch.nan)).item() > 5

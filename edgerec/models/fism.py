@@ -1,10 +1,12 @@
-"""FISM (Kabbur, Ning, Karypis; KDD 2013): r(u, i) = b_i + V_i · Σ_{j ∈ I_u∖{i}} W_j / √|I_u∖{i}|.
+"""FISM (Kabbur, Ning, Karypis; KDD 2013): r(u, i) = b_i + V_i · Σ_{j ∈ I_u - {i}} W_j / √|I_u - {i}|.
 
 I_u is all that the user has had where there are records, and else the distinct actions of the window.
 """
 
+from typing import ClassVar
+
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import logsigmoid
 
 from edgerec.models.base import Batch
@@ -12,7 +14,7 @@ from edgerec.models.factorised import Factorised, Lookup, dot
 
 
 class FISM(Factorised):
-    inputs: tuple[str, ...] = ("items",)
+    inputs: ClassVar[tuple[str, ...]] = ("items",)
 
     def build(self) -> None:
         self.W, self.V = self.table(self.action_count), self.table(self.action_count)
@@ -34,7 +36,10 @@ class FISM(Factorised):
         lookup.squares = lookup.squares + squares.sum()
         own = (W * self.V.weight).sum(1)
         similarity = dot(total, V) - inside * (own if candidates is None else own[candidates])
-        return lookup.of_candidates(self.bias)[..., 0] + similarity * (size - inside).clamp(min=1).rsqrt()
+        scores: Tensor = (
+            lookup.of_candidates(self.bias)[..., 0] + similarity * (size - inside).clamp(min=1).rsqrt()
+        )
+        return scores
 
     def _history(self, batch: Batch, table: Tensor, candidates: Tensor | None) -> tuple[Tensor, Tensor]:
         """The sum of the table's rows over I_u, and 1 for each candidate that is in I_u."""

@@ -1,5 +1,7 @@
 """FMC (Rendle, Freudenthaler, Schmidt-Thieme; WWW 2010): a factorised matrix of first-order transitions."""
 
+from typing import ClassVar
+
 from torch import Tensor
 
 from edgerec.models.base import Batch
@@ -7,7 +9,7 @@ from edgerec.models.factorised import Factorised, Lookup, dot
 
 
 class FMC(Factorised):
-    inputs: tuple[str, ...] = ("items",)
+    inputs: ClassVar[tuple[str, ...]] = ("items",)
 
     def build(self) -> None:
         self.last, self.following = self.table(self.action_count + 1), self.table(self.action_count)

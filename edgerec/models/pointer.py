@@ -20,6 +20,7 @@ class Settings(Recipe, frozen=True):
     layers: Annotated[int, Meta(ge=1, le=12)] = 2
     relations: bool = True  # whether a token is told how it stands to now and to the other actions
     input_dropout: Share = 0.0
+    shifted: Share = 0.0  # of the training examples, moved to other weekdays
 
 
 class Pointer(Model):
@@ -72,6 +73,13 @@ class Pointer(Model):
         logits: Tensor = self.output(present[:, 0]) + by_control + by_device
         return logits
 
+    def loss(self, batch: Batch) -> Tensor:
+        """Weekdays let a model learn its examples by heart, so some are moved by whole days."""
+        window, now = batch["window"].clone(), batch["now"].clone()
+        days = torch.randint_like(now[:, :1], 7) * (torch.rand_like(now[:, :1].float()) < self.recipe.shifted)
+        window[..., WEEKDAY], now[:, :1] = (window[..., WEEKDAY] + days) % 7, (now[:, :1] + days) % 7
+        return super().loss({**batch, "window": window, "now": now})
+
 
 class Relations(nn.Module):
     """What holds in any home, whatever the ids: who repeats whom, and how long before now."""
@@ -87,4 +95,5 @@ class Relations(nn.Module):
         # An action that followed the like of the latest one may well follow it again.
         after = nn.functional.pad(same_control[:, :-1], (0, 0, 1, 0))
         repeats: Tensor = self.repeats(torch.cat((same_control, same_device, after), -1))
-        return repeats + self.hours_ago(ago) + self.time_of_day(ago % 24)
+        rows: Tensor = repeats + self.hours_ago(ago) + self.time_of_day(ago % 24)
+        return rows

@@ -30,7 +30,8 @@ class Records:
 
     def holds(self, users: Tensor, items: Tensor) -> Tensor:
         keys = users * self.shape[1] + items
-        return self._keys[torch.searchsorted(self._keys, keys).clamp(max=len(self._keys) - 1)] == keys
+        held: Tensor = self._keys[torch.searchsorted(self._keys, keys).clamp(max=len(self._keys) - 1)] == keys
+        return held
 
     def rows(self, users: Tensor) -> Tensor:
         """The users' rows, dense."""
@@ -46,11 +47,13 @@ class Records:
         nth = (torch.rand(len(users), count) * (self.shape[1] - self.counts[users, None])).long()
         # The nth missing item is n, plus the number of the user's items that come before it.
         before = torch.searchsorted(self._missing_before, users[:, None] * self.shape[1] + nth, right=True)
-        return (nth + before - self._starts[users, None]).clamp(max=self.shape[1] - 1)
+        items: Tensor = (nth + before - self._starts[users, None]).clamp(max=self.shape[1] - 1)
+        return items
 
     @cached_property
     def _missing_before(self) -> Tensor:
-        return self._keys - (torch.arange(len(self._keys)) - self._starts[self.users])
+        missing: Tensor = self._keys - (torch.arange(len(self._keys)) - self._starts[self.users])
+        return missing
 
     @cached_property
     def cosines(self) -> Tensor:

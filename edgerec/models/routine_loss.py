@@ -10,7 +10,7 @@ NEGATIVES = 5
 
 
 class RoutineLoss:
-    """Σ_j −log σ(e_j·e_{j+1}) − Σ_k log σ(−e_j·e_k), as a mean over all neighbours in all routines.
+    """Σ_j -log sigmoid(e_j·e_{j+1}) - Σ_k log sigmoid(-e_j·e_k), as a mean over all j of all routines.
 
     There are few devices, so each step takes the exact mean over the draws of k, and none is drawn.
     """
@@ -28,4 +28,7 @@ class RoutineLoss:
     def __call__(self, embeddings: Tensor) -> Tensor:
         similarity = (embeddings @ embeddings.T).float()
         together, apart = self.together.to(similarity), self.apart.to(similarity)
-        return -(together * logsigmoid(similarity) + apart * logsigmoid(-similarity)).sum() / self.pairs
+        loss: Tensor = (
+            -(together * logsigmoid(similarity) + apart * logsigmoid(-similarity)).sum() / self.pairs
+        )
+        return loss

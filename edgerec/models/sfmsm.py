@@ -1,6 +1,6 @@
 """S-FMSM (Zhong, Lin, Pan, Ming; IEEE BigComp 2020), and Fossil (He, McAuley; ICDM 2016), its case λ = 0.
 
-    r(u, i) = FISM's r(u, i) + V_i · Σ_ℓ (η_ℓ + η_ℓᵘ) ((1 − λ) + λ s(i, i_ℓ)) W_{i_ℓ}
+    r(u, i) = FISM's r(u, i) + V_i · Σ_l (η_l + η_lᵘ) ((1 - λ) + λ s(i, i_l)) W_{i_l}
 
 s is the cosine of two items in the training data: over users, or in a home over windows.
 """

@@ -1,4 +1,4 @@
-"""TransRec (He, Kang, McAuley; RecSys 2017): r(u, j) = β_j − ‖γ_last + t + t_u − γ_j‖², with ‖γ‖ ≤ 1."""
+"""TransRec (He, Kang, McAuley; RecSys 2017): r(u, j) = β_j - ‖V_last + t + t_u - V_j‖², with ‖V‖ ≤ 1."""
 
 from torch import Tensor
 

@@ -29,7 +29,7 @@ def attention_within_actions(
 
 @torch.no_grad()
 def attention_over_window(model: SmartSense, encoder: QueriedEncoder, examples: Batch) -> Tensor:
-    """[bins, examples, 9]: the weight of each past action, were it now each 3-hour bin of the same weekday."""
+    """[bins, examples, 9]: the weight of each past action, were it now each 3-hour bin in turn."""
     weights = []
     for hour in range(0, 24, 24 // BINS):
         now = examples["now"].clone()

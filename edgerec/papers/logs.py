@@ -69,7 +69,8 @@ def _read_windows(path: Path) -> Windows:
     array = load_array(path)
     if array.dtype.kind not in "iu" or array.shape[1:] != (LENGTH + 1, 5) or not len(array):
         raise DatasetError(
-            f"{path} holds {array.dtype} of shape {list(array.shape)}; expected integers of shape [N, 10, 5], N > 0"
+            f"{path} holds {array.dtype} of shape {list(array.shape)}; "
+            "expected integers of shape [N, 10, 5], N > 0"
         )
     limits = (
         ("weekday", _WEEKDAY, 7),

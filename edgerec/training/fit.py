@@ -1,6 +1,7 @@
 """Training with early stopping."""
 
 import math
+from typing import Any
 
 import torch
 from torch import nn
@@ -37,7 +38,7 @@ def fit(
     start = measure(module, objective, validation) if pretrained else None
     best, best_weights = math.inf, [weight.detach().clone() for weight in learner.weights]
     lowest, stale = math.inf, 0
-    quiet = {"disable": True} if distributed.rank() else {}
+    quiet: dict[str, Any] = {"disable": True} if distributed.rank() else {}
     with tqdm(total=recipe.epochs * learner.steps, desc=title, unit="step", mininterval=0.5, **quiet) as bar:
         for _ in range(recipe.epochs):
             for _ in learner.epoch():

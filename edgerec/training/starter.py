@@ -17,9 +17,9 @@ from edgerec.evaluation.protocol import Timeline
 from edgerec.evaluation.scoring import score
 from edgerec.history.history import History
 from edgerec.hub.model_file import STARTER
-from edgerec.models.recipe import Recipe
 from edgerec.models.eager import EagerModel
 from edgerec.models.habit import Habit
+from edgerec.models.recipe import Recipe
 from edgerec.models.registry import new_model
 from edgerec.simulation.chains import simulate_chain
 from edgerec.simulation.simulate import simulate

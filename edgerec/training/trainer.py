@@ -13,9 +13,9 @@ from edgerec.evaluation.protocol import Timeline
 from edgerec.evaluation.scoring import Scores, score
 from edgerec.home.window import Vocabulary
 from edgerec.models.base import Model
-from edgerec.models.recipe import Recipe
 from edgerec.models.eager import EagerModel
 from edgerec.models.habit import Habit
+from edgerec.models.recipe import Recipe
 from edgerec.models.registry import model_class, new_model
 from edgerec.models.smartsense import SmartSense
 from edgerec.training import distributed
