@@ -57,7 +57,16 @@ def planted(count):
 def test_it_learns_a_planted_pattern(name):
     torch.manual_seed(0)
     vocabulary = [(f"light.{i}", state) for i in range(4) for state in ("on", "off")]
-    model = new_model(name, vocabulary, {"epochs": 6 + 14 * (name == "transrec"), "batch": 32, "learning_rate": max(3e-3, MODELS[name].recipe.learning_rate)}, users=2)
+    model = new_model(
+        name,
+        vocabulary,
+        {
+            "epochs": 6 + 14 * (name == "transrec"),
+            "batch": 32,
+            "learning_rate": max(3e-3, MODELS[name].recipe.learning_rate),
+        },
+        users=2,
+    )
     assert fit(model, next_action, planted(512), planted(64), model.recipe, title="")
     # These two see no order, so they can only tell which half.
     within = 3 if name in ("bpr", "fism") else 1

@@ -7,8 +7,8 @@ from torch import Tensor, nn
 
 from edgerec.home.window import CONTROL, DEVICE, HOUR, LENGTH, WEEKDAY, Vocabulary
 from edgerec.models.base import Batch, Model
-from edgerec.models.layers import Dropout, embedding, three_hours, vectors
-from edgerec.models.recipe import Recipe, Share, Weight
+from edgerec.models.layers import embedding, three_hours, vectors
+from edgerec.models.recipe import Recipe, Weight
 from edgerec.models.routine_loss import RoutineLoss
 from edgerec.models.transformer import Activation, Layer
 
@@ -18,11 +18,11 @@ LAYERS, HEADS = 2, 2
 class Settings(Recipe, frozen=True):
     without: Literal["nothing", "act", "seq", "reg", "all"] = "nothing"  # the paper's ablations
     # What the paper leaves open.
-    activation: Activation = "relu"
-    tied: bool = False  # whether the output matrix is the control embeddings
-    routine_weight: Weight = 1.0
-    spread: Weight = 0.14  # of the first embeddings
-    input_dropout: Share = 0.0
+    activation: Activation = "gelu"
+    tied: bool = True  # whether the output matrix is the control embeddings
+    routine_weight: Weight = 0.1
+    spread: Weight = 0.25  # the standard deviation that embeddings start with
+    position_spread: Weight = 0.14
 
 
 class QueriedEncoder(nn.Module):
@@ -44,7 +44,7 @@ class QueriedEncoder(nn.Module):
 
 class SmartSense(Model):
     inputs = ("window", "now")
-    recipe: Settings = Settings(learning_rate=1e-3, l2=1e-5, batch=1024, bfloat16=True)
+    recipe: Settings = Settings(learning_rate=1e-3, l2=1e-5, batch=1024, patience=5, average=1, bfloat16=True)
 
     def build(self) -> None:
         recipe, width = self.recipe, self.recipe.width
@@ -55,8 +55,7 @@ class SmartSense(Model):
         self.weekdays, self.hours = embedding(7, width, recipe.spread), embedding(8, width, recipe.spread)
         self.action_query = vectors(width)
         self.action_encoder = QueriedEncoder(recipe, width) if self._has("act") else None
-        self.positions = nn.Parameter(torch.randn(LENGTH, width) * recipe.spread)
-        self.dropout = Dropout(recipe.input_dropout)
+        self.positions = nn.Parameter(torch.randn(LENGTH, width) * recipe.position_spread)
         self.sequence_encoder = QueriedEncoder(recipe, 2 * width) if self._has("seq") else None
         self.output = None if recipe.tied else nn.Linear(width, self.action_count, bias=False)
         self.routine_loss: RoutineLoss | None = None
@@ -70,7 +69,7 @@ class SmartSense(Model):
             actions = self.encode_actions(distinct).index_select(0, places)
         else:
             actions = self.encode_actions(parts)
-        rows = self.dropout(actions.view(len(window), LENGTH, -1) + self.positions.to(actions.dtype))
+        rows = actions.view(len(window), LENGTH, -1) + self.positions.to(actions.dtype)
         query = torch.cat((self.weekdays(now[:, 0]), self.hours(three_hours(now[:, 1]))), 1)
         summary = self.sequence_encoder(rows, query) if self.sequence_encoder else rows.mean(1)
         return nn.functional.linear(summary, self.output.weight if self.output else self.controls.weight[1:])

@@ -1,26 +1,28 @@
 """The settings that validation data chose for each protocol, where they differ from a model's own recipe."""
 
-SMARTSENSE: dict[str, dict[str, object]] = {
+Defaults = dict[str, dict[str, object]]
+
+SMARTSENSE: Defaults = {
+    "pointer": {
+        "members": 4,
+        "shifted": 0.9,
+        "learning_rate": 3e-3,
+        "l2": 3e-6,
+        "average": 1.5,
+        "patience": 3,
+    },
     # A test target lies inside other training windows, so no item of a window may serve as a label.
     "bert4rec": {"cloze": 0},
 }
 
-_FACTORISED = {
-    "batch": 4096,
-    "most_steps": 100,
-    "negatives": 1,
-    "learning_rate": 0.01,
-    "epochs": 200,
-    "patience": 30,
-    "alpha": 0.01,
-    "average": 3,
-}
-RATINGS: dict[str, dict[str, object]] = {
-    "bpr": {**_FACTORISED},
-    "fism": {**_FACTORISED, "negatives": 3},
-    "fmc": {**_FACTORISED},
-    "fpmc": {**_FACTORISED},
-    "transrec": {**_FACTORISED},
-    "fossil": {**_FACTORISED},
-    "sfmsm": {**_FACTORISED},
+# A step of FISM and its heirs costs a pass over all records, so a larger file gets larger batches.
+_FACTORISED = {"batch": 4096, "most_steps": 100, "negatives": 1, "epochs": 200, "patience": 20, "average": 4}
+RATINGS: Defaults = {
+    "bpr": {**_FACTORISED, "learning_rate": 0.01, "alpha": 0.01},
+    "fmc": {**_FACTORISED, "learning_rate": 0.01, "alpha": 0.01},
+    "fpmc": {**_FACTORISED, "learning_rate": 0.01, "alpha": 0.01},
+    "transrec": {**_FACTORISED, "learning_rate": 0.01, "alpha": 0.01},
+    "fism": {**_FACTORISED, "negatives": 3, "alpha": 0.001},
+    "fossil": {**_FACTORISED, "alpha": 0.001, "order": 3},
+    "sfmsm": {**_FACTORISED, "alpha": 0.001, "order": 3, "mix": 1.0},
 }

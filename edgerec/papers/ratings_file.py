@@ -5,6 +5,7 @@ import re
 from array import array
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from decimal import Decimal
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -18,8 +19,7 @@ MAX_BYTES = 256 << 20
 _TITLE_LINES = 50
 _SEPARATORS = "\t;,| "
 _HEADINGS = ("user|reviewer|customer", "item|movie|product|(parent.?)?asin", "(unix.*)?(time|date)")
-# Not 8.8E+08 or 881.250.949: a spreadsheet has rounded the one, and may have misread the other.
-_SECONDS = re.compile(r"-?\d+([.,]0+)?")
+_NUMBER = re.compile(r"-?\d{1,18}(\.\d+)?(e\+?\d\d?)?")
 
 
 class Ratings(NamedTuple):
@@ -71,7 +71,7 @@ def _records(lines: Iterator[str]) -> Iterator[tuple[str, str, int]]:
         if not user or not item:
             raise ValueError(f"{line} has no {'item' if user else 'user'}")
         if (time := _seconds(text)) is None:
-            raise ValueError(f"{line}: the time {text!r} is neither whole Unix seconds nor ISO 8601")
+            raise ValueError(f"{line}: the time {text!r} is neither Unix seconds in full nor ISO 8601")
         yield user, item, time
 
 
@@ -82,7 +82,8 @@ def _find_layout(head: list[str]) -> tuple[int, _Layout]:
             named = [[i for i, cell in enumerate(cells) if re.match(word, cell)] for word in _HEADINGS]
             if all(named) and (separator != " " or len(cells) <= 4):
                 return number, _Layout(separator, len(cells), tuple(found[0] for found in named), cells)
-            if len(cells) == 4 and re.fullmatch(r"[\d.,]*", cells[2]) and cells[3][0].isdigit():
+            # Any title of four words has four cells between spaces, so there the rating must be a number too.
+            if len(cells) == 4 and cells[3][0].isdigit() and (separator != " " or cells[2][:1].isdigit()):
                 return number, _Layout(separator, 4, (0, 1, 3), None)
     raise ValueError("found neither rows of user, item, rating and timestamp, nor a header that names them")
 
@@ -95,8 +96,12 @@ def _trimmed(row: list[str]) -> list[str]:
 
 
 def _seconds(text: str) -> int | None:
-    if len(text) < 19 and (text.isdecimal() or _SECONDS.fullmatch(text)):
-        return int(text.partition(".")[0].partition(",")[0])
+    if len(text) < 19 and text.isdecimal():
+        return int(text)
+    if _NUMBER.fullmatch(plain := text.replace(",", ".")):
+        number = Decimal(plain)
+        rounded = int(number.as_tuple().exponent) > 0  # as a spreadsheet's 8.8E+08
+        return None if rounded or abs(number) >= 10**18 else int(number)
     try:
         moment = datetime.fromisoformat(text.upper())
     except ValueError:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import torch
@@ -14,11 +15,6 @@ from edgerec.models.base import Model
 from edgerec.models.registry import model_class
 
 STARTER_WEIGHTS = Path(__file__).with_name("starter.pt")
-# Version 0.1.0 wrote no settings. These give the layers that its weights fit.
-_FIRST_SETTINGS: dict[str, dict[str, object]] = {
-    "pointer": {"width": 48, "layers": 2, "relations": False},
-    "smartsense": {"width": 50, "activation": "relu", "tied": False},
-}
 
 
 @dataclass
@@ -44,8 +40,9 @@ class Checkpoint:
             content = torch.load(path, map_location="cpu", weights_only=True)
             info = decode_info(content["info"], path)
             kind = model_class(info.model)
-            settings = content.get("settings", _FIRST_SETTINGS.get(info.model, {}))
-            model = kind(info, kind.recipe.changed(settings))
+            if "settings" not in content:
+                content = _from_first_version(content, info.model)
+            model = kind(info, kind.recipe.changed(content["settings"]))
             model.load_state_dict(content["weights"])
             samples = [
                 {name: value.numpy() for name, value in sample.items()} for sample in content["samples"]
@@ -57,3 +54,11 @@ class Checkpoint:
         except Exception:  # a foreign or damaged file can raise almost anything
             raise ModelError(f"{path} is damaged, or not a checkpoint from `edgerec train`") from None
         return cls(model.eval(), samples)
+
+
+def _from_first_version(content: dict[str, Any], model: str) -> dict[str, Any]:
+    """Version 0.1.0 wrote no settings, and its pointer was a single network."""
+    if model == "pointer":
+        weights = {f"members.0.{name}": value for name, value in content["weights"].items()}
+        return {**content, "weights": weights, "settings": {"members": 1, "relations": False}}
+    return {**content, "settings": {"activation": "relu", "tied": False} if model == "smartsense" else {}}
