@@ -19,6 +19,7 @@ from edgerec.cli.settings import subcommand
 @click.option("--routines", type=options.PATH, help="For smartsense: a line of devices for each routine.")
 @options.timezone
 @options.all_changes
+@options.dialects
 @options.seed
 @options.as_json
 def command(
@@ -28,6 +29,8 @@ def command(
     routines: Path | None,
     timezone: str | None,
     all_changes: bool,
+    bases: dict[str, list[str]],
+    mapping: Path | None,
     seed: int,
     as_json: bool,
 ) -> None:
@@ -40,7 +43,10 @@ def command(
     from edgerec.training.trainer import train
 
     options.check_out(out, *histories, *filter(None, [routines]))
-    timelines = [Timeline(load_history(path, timezone), all_changes=all_changes) for path in histories]
+    timelines = [
+        Timeline(load_history(path, timezone, bases=bases, mapping=mapping), all_changes=all_changes)
+        for path in histories
+    ]
     with distributed.process_group():
         checkpoint, improved, scores = train(
             "habit" if model == "starter" else model, timelines, seed, routines

@@ -115,9 +115,7 @@ def _heat(
     *,
     signed: bool = False,
 ) -> None:
-    scale: dict[str, Any] = (
-        {"cmap": "RdBu_r", "vmin": -1, "vmax": 1} if signed else {"cmap": "Blues", "vmin": 0}
-    )
+    scale: dict[str, Any] = {"cmap": "RdBu_r", "vmin": -1, "vmax": 1} if signed else {"cmap": "Blues"}
     axes.figure.colorbar(axes.imshow(values.numpy(), aspect="auto", **scale))
     axes.set_yticks(range(len(rows)), rows, parse_math=False)
     axes.set_xticks(
