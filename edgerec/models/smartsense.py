@@ -21,8 +21,8 @@ class Settings(Recipe, frozen=True):
     activation: Activation = "gelu"
     tied: bool = True  # whether the output matrix is the control embeddings
     routine_weight: Weight = 0.1
-    spread: Weight = 0.25  # the standard deviation that embeddings start with
-    position_spread: Weight = 0.14
+    spread: Weight = 0.1  # the standard deviation that embeddings start with
+    position_spread: Weight = 0.7
 
 
 class QueriedEncoder(nn.Module):
@@ -44,7 +44,9 @@ class QueriedEncoder(nn.Module):
 
 class SmartSense(Model):
     inputs = ("window", "now")
-    recipe: Settings = Settings(learning_rate=1e-3, l2=1e-5, batch=1024, patience=5, average=1, bfloat16=True)
+    recipe: Settings = Settings(
+        learning_rate=1e-3, l2=1e-5, batch=1024, patience=10, average=1, bfloat16=True
+    )
 
     def build(self) -> None:
         recipe, width = self.recipe, self.recipe.width

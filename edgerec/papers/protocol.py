@@ -22,13 +22,11 @@ ABLATIONS = {f"smartsense-{part}": part for part in ("act", "seq", "reg", "all")
 
 class Protocol:
     offers: ClassVar[tuple[str, ...]]  # the inputs that its data has
-    defaults: ClassVar[
-        Mapping[str, Settings]
-    ]  # what validation chose, where it is not the model's own recipe
     table: ClassVar[tuple[str, ...]]  # the models of the paper's table, its own last
     headline: ClassVar[str]  # the metric by which a search chooses
     columns: ClassVar[tuple[str, ...]]  # the metrics that the paper prints
 
+    defaults: Mapping[str, Settings]  # what validation chose, where it is not the model's own recipe
     actions: Sequence[Action]
     users = 1
     about: dict[str, object]  # the data's sizes

@@ -19,7 +19,6 @@ CUTS = (1, 3, 5)
 
 class SmartSenseProtocol(Protocol):
     offers = ("window", "now", "items")
-    defaults = defaults.SMARTSENSE
     table = ("pop", "fmc", "transrec", "caser", "sasrec", "bert4rec", "carnn", "siar", "smartsense")
     headline = "hr@1"
     columns = ("hr@1", "hr@3", "hr@5", "map@5")
@@ -32,6 +31,8 @@ class SmartSenseProtocol(Protocol):
         self.routines = number_routines(read_routines(routines, devices), devices) if routines else []
         self._sessions = find_sessions(np.concatenate(logs.parts)) if by_session else None
         sizes = tuple(map(len, logs.parts))
+        large = defaults.SMARTSENSE_LARGE if sum(sizes) >= defaults.LARGE else {}
+        self.defaults = defaults.SMARTSENSE | large
         self.source = None if by_session else published.smartsense_source(folder, sizes)
         self.about = {
             "split": "sessions" if by_session else "paper",
