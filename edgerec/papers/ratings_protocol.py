@@ -41,7 +41,7 @@ class RatingsProtocol(Protocol):
         _know(model, held)
 
         def objective(module: nn.Module, batch: Batch) -> Outcome:
-            found, wanted = _top(module, batch, held)
+            found, wanted = _found(module, batch, held), held.wanted.counts[batch["user"]]
             first = (found.cumsum(1) == 0).sum(1) + 1
             return Outcome(1 - metrics(found, wanted)["ndcg@20"], first)
 
@@ -54,9 +54,12 @@ class RatingsProtocol(Protocol):
     def score(self, model: nn.Module, part: Part, seed: int) -> Figures:
         held = self.split.test if part == "test" else self.split.validation
         _know(model, held)
-        batches = torch.arange(len(held.examples["user"])).split(256)
-        tops = [_top(model, take(held.examples, rows, rows.device), held) for rows in batches]
-        found, wanted = (torch.cat(column) for column in zip(*tops, strict=True))
+        users = held.examples["user"]
+        # Filled in place: small results kept between large scores would fragment the heap.
+        found = torch.empty(len(users), min(TOP, len(self.actions)), dtype=torch.bool)
+        for rows in torch.arange(len(users)).split(256):
+            found[rows] = _found(model, take(held.examples, rows, rows.device), held)
+        wanted = held.wanted.counts[users]
         return {"targets": len(found), **{k: v.mean().item() for k, v in metrics(found, wanted).items()}}
 
 
@@ -80,8 +83,9 @@ def _know(model: nn.Module, held: Held) -> None:
         model.records = held.had
 
 
-def _top(model: nn.Module, batch: Batch, held: Held) -> tuple[Tensor, Tensor]:
+def _found(model: nn.Module, batch: Batch, held: Held) -> Tensor:
+    """Which places of each user's list hold a wanted item."""
     user = batch["user"]
     scores = model(batch).float().nan_to_num(-1e30).masked_fill_(held.had.rows(user), -torch.inf)
     top = scores.topk(min(TOP, scores.shape[1])).indices
-    return held.wanted.holds(user[:, None], top), held.wanted.counts[user]
+    return held.wanted.holds(user[:, None], top)
