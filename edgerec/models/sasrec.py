@@ -5,20 +5,25 @@ from torch import Tensor, nn
 
 from edgerec.home.window import LENGTH
 from edgerec.models.base import Batch, Model
-from edgerec.models.layers import Dropout, embedding, vectors, working_precision
-from edgerec.models.recipe import Recipe
+from edgerec.models.layers import Dropout, embedding, working_precision
+from edgerec.models.recipe import Recipe, Weight
 from edgerec.models.transformer import Layer
 
 HEADS = 2
 
 
+class Settings(Recipe, frozen=True):
+    spread: Weight = 50**-0.5  # the standard deviation that embeddings start with
+
+
 class SASRec(Model):
     inputs = ("items",)
-    recipe = Recipe(learning_rate=3e-3, l2=1e-5, batch=512, epochs=60, patience=4, bfloat16=True)
+    recipe: Settings = Settings(learning_rate=3e-3, l2=1e-5, batch=512, epochs=60, patience=4, bfloat16=True)
 
     def build(self) -> None:
         width, dropout = self.recipe.width, self.recipe.dropout
-        self.items, self.positions = embedding(self.action_count + 1, width), vectors(LENGTH, width)
+        self.items = embedding(self.action_count + 1, width, self.recipe.spread)
+        self.positions = nn.Parameter(torch.randn(LENGTH, width) * self.recipe.spread)
         self.dropout = Dropout(dropout)
         self.first, self.second = Layer(width, HEADS, dropout), Layer(width, HEADS, dropout)
 

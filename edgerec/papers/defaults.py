@@ -24,6 +24,7 @@ RATINGS: Defaults = {
     "fmc": {**_FACTORISED, "learning_rate": 0.01, "alpha": 0.01},
     "fpmc": {**_FACTORISED, "learning_rate": 0.01, "alpha": 0.01},
     "transrec": {**_FACTORISED, "learning_rate": 0.01, "alpha": 0.01},
+    "sasrec": {"spread": 0.02},
     "fism": {**_FACTORISED, "negatives": 3, "alpha": 0.001},
     "fossil": {**_FACTORISED, "alpha": 0.001, "order": 3},
     "sfmsm": {**_FACTORISED, "alpha": 0.001, "order": 3, "mix": 1.0},
