@@ -231,7 +231,7 @@ def test_the_shipped_file_and_weights_are_the_same_starter(events):
 @pytest.mark.parametrize("name", ["habit", "pointer", "smartsense"])
 def test_files_of_version_0_1_0_still_open_export_and_serve(name, events, tmp_path):
     """That version wrote them, from weights that repeat a short random pattern and so pack small."""
-    with zipfile.ZipFile(ROOT / "tests" / "fixtures" / "models-0.1.0.zip") as archive:
+    with zipfile.ZipFile(ROOT / "tests" / "released" / "models-0.1.0.zip") as archive:
         old_checkpoint, old_file = (
             archive.extract(f"{name}.{suffix}", tmp_path) for suffix in ("pt", "onnx")
         )

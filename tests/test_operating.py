@@ -31,7 +31,7 @@ def stored(folder):
 
 def test_a_journal_of_format_1_opens_whole(port, client, tmp_path):
     """The fixture was written by edgerec 0.1.0."""
-    shutil.copy(ROOT / "tests" / "released" / "journal-1.sqlite", tmp_path / "journal.sqlite")
+    shutil.copy(ROOT / "tests" / "released" / "journal-0.1.0.sqlite", tmp_path / "journal.sqlite")
     history = load_history(tmp_path)
     expected = [replace(event, label="Ä", user="u") for event in numbered(daily(3, "light.hall"))]
     assert (history.events, str(history.zone), history.skipped) == (

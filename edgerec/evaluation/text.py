@@ -8,7 +8,7 @@ _RATES = ("hr@1", "hr@3", "hr@5", "map@5")
 _PERIODS = ((1, 1), (2, 3), (4, 7), (8, 14), (15, 28), (29, 90), (91, 99_999))
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     cells = [
         header,
         *([f"{c:.3f}" if isinstance(c, float) else "-" if c is None else str(c) for c in r] for r in rows),
@@ -24,7 +24,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 def hit_table(document: Document) -> str:
     rows = ([result["model"], *(result[rate] for rate in _RATES)] for result in document["results"])
-    return f"Hit rates on the last {document['targets']} actions\n" + _table(("model", *_RATES), rows)
+    return f"Hit rates on the last {document['targets']} actions\n" + table(("model", *_RATES), rows)
 
 
 def full_text(document: Document) -> str:
@@ -45,16 +45,16 @@ def full_text(document: Document) -> str:
     )
     parts = [
         hit_table(document),
-        "hr@1 more closely\n" + _table(("model", "95% interval", *header, "calibration error"), details),
+        "hr@1 more closely\n" + table(("model", "95% interval", *header, "calibration error"), details),
         _learning_curve(results),
         f"Calibration of {results[0]['model']}\n"
-        + _table(
+        + table(
             ("stated", "came true", "actions"), (list(row.values()) for row in results[0]["calibration"])
         ),
     ]
     if confident := [[r["model"], *r["confident"].values()] for r in results if r["confident"]]:
         header = ["model", "appearances", "followed within 10 minutes", "share of actions covered"]
-        parts.append("Confident entries, over all minutes\n" + _table(header, confident))
+        parts.append("Confident entries, over all minutes\n" + table(header, confident))
     return "\n\n".join(parts)
 
 
@@ -67,4 +67,4 @@ def _learning_curve(results: Sequence[Document]) -> str:
         return sum(d["hr@1"] * d["targets"] for d in days) / sum(d["targets"] for d in days) if days else None
 
     header = ["model", *(f"{start}-{end}" if end > start else str(start) for start, end in periods)]
-    return "hr@1 by day\n" + _table(header, ([r["model"], *(rate(r, *p) for p in periods)] for r in results))
+    return "hr@1 by day\n" + table(header, ([r["model"], *(rate(r, *p) for p in periods)] for r in results))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from edgerec.evaluation.text import _table
+from edgerec.evaluation.text import table
 from edgerec.papers.benchmark import Document
 
 
@@ -13,7 +13,7 @@ def results_text(document: Document, columns: Sequence[str]) -> str:
         f"{document['part'].capitalize()} data, {document['targets']} targets; "
         + (f"mean ± standard deviation of {seeds} seeds" if seeds > 1 else "one seed")
         + f"; in brackets, published for {document['source']}" * any(r["published"] for r in results),
-        _table(("model", *columns), rows),
+        table(("model", *columns), rows),
     ]
     for result in results:
         if trials := result["search"]:
