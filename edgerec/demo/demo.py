@@ -9,6 +9,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import click
+import torch
 from msgspec.structs import replace
 
 from edgerec.demo.embedded_broker import embedded_broker
@@ -34,6 +35,7 @@ PAST_DAYS, FURTHER_DAYS = 28, 14
 
 
 def run_demo(broker: Broker | None, *, seed: int, actions: int, pause: float) -> None:
+    torch.set_num_threads(1)  # on a busy machine, further threads make so small a model ten times slower
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         broker = broker or stack.enter_context(embedded_broker())
