@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from edgerec.errors import HistoryError
 from edgerec.history.history import load_history
-from edgerec.history.journal import FILE, Journal
+from edgerec.history.journal import Journal
+from edgerec.history.journal_file import FILE
 from edgerec.history.spelling import TimeColumn
 from firmware_bridge.times import read_time
 from tests.helpers import at, document, error, ok, write_csv

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgerec.home import actions, devices, outcomes, table
+from edgerec.home import actions, inventory, outcomes, table
 from edgerec.home.bands import Bands
 from edgerec.home.causes import Causes
 from edgerec.home.clock import LocalClock
@@ -164,7 +164,7 @@ def test_tables_stay_bounded_and_keep_what_matters(monkeypatch):
         home.step(at(i * 100 + 60, "light.steady", "off", cause="person"))
     assert home.habits.table.outcomes.size <= 80_000
     assert len(home.actions.states) == 80
-    assert len(home.causes.devices.by_key["meter"].states) == devices.MAX_STATES
+    assert len(home.causes.devices.by_key["meter"].states) == inventory.MAX_STATES
     home.step(at(150_000, "light.steady", "on", cause="person"))
     assert reasons(home, MONDAY + 150_000, [("light.steady", "off")])[0].startswith("12 of 12 times")
 

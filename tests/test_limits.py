@@ -9,7 +9,7 @@ import onnx
 import psutil
 import pytest
 
-from edgerec.home.devices import MAX_DEVICES
+from edgerec.home.inventory import MAX_DEVICES
 from edgerec.hub import rates
 from edgerec.hub.model_file import STARTER
 from tests.brokers import Client, daemon, mosquitto, needs_mosquitto, wait_for

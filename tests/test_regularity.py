@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from edgerec.home import regularity
 from edgerec.home.clock import DAY, LocalClock
-from edgerec.home.devices import Devices
+from edgerec.home.inventory import Devices
 from edgerec.home.regularity import Regularity
 
 BERLIN = ZoneInfo("Europe/Berlin")

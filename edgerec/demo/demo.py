@@ -17,7 +17,8 @@ from edgerec.demo.viewer import Viewer
 from edgerec.evaluation.protocol import Timeline
 from edgerec.history.history import History
 from edgerec.history.journal import Journal
-from edgerec.home.causes import LEAD, Causes, Change
+from edgerec.home.causes import Causes
+from edgerec.home.change import LEAD, Change
 from edgerec.home.clock import DAY
 from edgerec.home.wording import command
 from edgerec.hub.messages import Recommendation

@@ -7,8 +7,8 @@ from operator import itemgetter
 from pathlib import Path
 
 from edgerec.history.history import empty_history, load_history
-from edgerec.history.journal import FILE, Journal
-from edgerec.history.journal_file import is_journal
+from edgerec.history.journal import Journal
+from edgerec.history.journal_file import FILE, is_journal
 from edgerec.history.sources import read_file
 from edgerec.history.zones import find_zone
 from firmware_bridge.event import Event

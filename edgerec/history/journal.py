@@ -19,8 +19,6 @@ from edgerec.history.journal_rows import COLUMNS, insert, insert_one, to_events
 from edgerec.history.zones import find_zone
 from firmware_bridge.event import Event
 
-__all__ = ["FILE", "Journal"]
-
 _COUNT = "INSERT INTO skipped VALUES (?, ?) ON CONFLICT (reason) DO UPDATE SET count = count + excluded.count"
 _PART = 500  # events read at a time
 _RECEIPTS = 5000  # how far back a redelivery is looked for

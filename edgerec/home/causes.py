@@ -4,17 +4,16 @@ import math
 from collections import Counter
 from datetime import UTC
 
-from edgerec.home.change import LEAD, Change
+from edgerec.home.change import Change
 from edgerec.home.clock import LocalClock
 from edgerec.home.controls import Controls
-from edgerec.home.devices import Device, Devices, State
+from edgerec.home.devices import Device, State
+from edgerec.home.inventory import Devices
 from edgerec.home.regularity import Regularity
 from edgerec.home.states import control_state, momentary_state, sensor_state
 from edgerec.home.twins import Twins
 from edgerec.home.wishes import Wishes
 from firmware_bridge.event import ABSENT, HOME_ASSISTANT, TRIGGERED, Event
-
-__all__ = ["LEAD", "Causes", "Change"]
 
 
 class Causes:

@@ -5,9 +5,10 @@ import math
 from edgerec.home.attribution import Attribution, Origin
 from edgerec.home.change import ACTIONS, LEAD, Change, Role
 from edgerec.home.clock import LocalClock
-from edgerec.home.devices import Devices, State
+from edgerec.home.devices import State
 from edgerec.home.gestures import Gestures
 from edgerec.home.groups import join_group
+from edgerec.home.inventory import Devices
 from edgerec.home.regularity import Regularity
 from edgerec.home.safety import is_sensitive
 from edgerec.home.wishes import Wishes

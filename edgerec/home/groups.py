@@ -1,7 +1,8 @@
 """Makes one action of a group that is switched with no call to be seen, as by a bound remote."""
 
 from edgerec.home.change import ACTIONS, Change
-from edgerec.home.devices import Device, Devices
+from edgerec.home.devices import Device
+from edgerec.home.inventory import Devices
 
 _TOGETHER = 0.5  # seconds
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from edgerec.home.devices import Action, Device, Devices, domain_of
+from edgerec.home.devices import Action, Device, domain_of
+from edgerec.home.inventory import Devices
 from firmware_bridge.names import GUARDED, guarded
 
 _RISKY = GUARDED | {"garage_door", "alarm_control_panel"}

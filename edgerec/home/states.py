@@ -4,7 +4,8 @@ import re
 from datetime import datetime
 
 from edgerec.home.bands import Bands, as_number
-from edgerec.home.devices import Device, Devices, State
+from edgerec.home.devices import Device, State
+from edgerec.home.inventory import Devices
 from edgerec.home.levels import level_name, number_name, split
 from firmware_bridge.event import Event
 

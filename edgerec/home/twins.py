@@ -8,7 +8,8 @@ import re
 from collections import deque
 
 from edgerec.home.change import ACTIONS, Change
-from edgerec.home.devices import Device, Devices
+from edgerec.home.devices import Device
+from edgerec.home.inventory import Devices
 from firmware_bridge.event import HOME_ASSISTANT
 
 _TOGETHER = 0.5  # seconds

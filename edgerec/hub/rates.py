@@ -3,7 +3,7 @@
 from collections import Counter
 
 from edgerec.home.clock import DAY
-from edgerec.home.devices import MAX_DEVICES
+from edgerec.home.inventory import MAX_DEVICES
 from firmware_bridge.event import Event
 
 BURST = 10_000.0  # events of one device, such as a backlog

@@ -6,7 +6,8 @@ from typing import Any
 
 import yaml
 
-from edgerec.home.devices import KNOWN_DOMAINS, Device, Devices, State, domain_of
+from edgerec.home.devices import KNOWN_DOMAINS, Device, State, domain_of
+from edgerec.home.inventory import Devices
 from edgerec.home.safety import Permissions, is_sensitive
 from edgerec.report import words
 from edgerec.report.habit import Habit

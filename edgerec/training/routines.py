@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from edgerec.errors import EdgerecError
-from edgerec.home.causes import LEAD, Change
+from edgerec.home.change import LEAD, Change
 
 MAX_BYTES = 16 << 20
 _SEPARATORS = "\t;,|"
