@@ -164,6 +164,7 @@ def test_a_habit_is_learnt_and_accepted_and_a_restart_teaches_nothing(hass, port
         hass.call("light.turn_off", "light.hall")
         wait_for(lambda: len(actions()) > 1)
         assert actions() == [("light.hall", "on", "accepted"), ("light.hall", "off", "person")]
+        wait_for(lambda: hass.state("switch.edgerec_pause")["state"] == "off")  # it is back from the restart
         hass.call("switch.turn_on", "switch.edgerec_pause")
         wait_for(lambda: hass.state("switch.edgerec_pause")["state"] == "on")
         assert token.read_text() not in process.log()
