@@ -15,3 +15,8 @@ class MalformedEvent(BridgeError):
 
 class BrokerError(BridgeError):
     """A broker that cannot be used as configured."""
+
+
+def check_size(payload: bytes | bytearray, limit: int, reason: str = "malformed") -> None:
+    if len(payload) > limit:
+        raise MalformedEvent(f"{len(payload)} bytes is over the limit of {limit}", reason)

@@ -7,7 +7,7 @@ from typing import TypeVar, get_args
 
 import msgspec
 
-from firmware_bridge.errors import MalformedEvent
+from firmware_bridge.errors import MalformedEvent, check_size
 from firmware_bridge.event import Cause, Event, Kind
 from firmware_bridge.times import read_time
 
@@ -43,8 +43,7 @@ _decoder = msgspec.json.Decoder(Fields)
 
 
 def decode_fields(payload: bytes | bytearray) -> Fields:
-    if len(payload) > MAX_BYTES:
-        raise MalformedEvent(f"{len(payload)} bytes is over the limit of {MAX_BYTES}")
+    check_size(payload, MAX_BYTES)
     try:
         return _decoder.decode(payload)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:

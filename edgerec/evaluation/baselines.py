@@ -16,6 +16,7 @@ from edgerec.home.home import Home
 from edgerec.home.safety import Permissions
 from edgerec.home.shortlist import shortlist
 
+DAY_PARTS = (6, 12, 18, 22)  # the hours at which Home Assistant's parts of the day begin
 _DEFAULTS = Permissions()
 
 Contexts = Callable[[Home, float], tuple[Hashable, ...]]  # from the most general to the most specific
@@ -90,7 +91,7 @@ def _markov_gap(home: Home, now: float) -> tuple[Hashable, ...]:
 
 def _daypart(home: Home, now: float) -> tuple[Hashable, ...]:
     """Home Assistant's four parts of the day."""
-    return None, bisect((6, 12, 18, 22), home.clock.weekday_and_minute(now)[1] // 60) % 4
+    return None, bisect(DAY_PARTS, home.clock.weekday_and_minute(now)[1] // 60) % 4
 
 
 BASELINES: dict[str, Callable[[], Counting]] = {

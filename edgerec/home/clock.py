@@ -1,6 +1,12 @@
 """The home's local time, daylight saving included."""
 
 from datetime import datetime, tzinfo
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Days = TypeVar("Days", int, NDArray[np.float64])
 
 DAY = 86_400.0
 _QUARTER = 900  # zones change their offset on a quarter hour
@@ -23,10 +29,15 @@ class LocalClock:
     def weekday_and_minute(self, time: float) -> tuple[int, int]:
         """Monday is 0; the minute counts from midnight."""
         day, minute = divmod(int(self.local(time) // 60), 1440)
-        return (day + 3) % 7, minute
+        return weekday_of(day), minute
 
     def iso(self, time: float) -> str:
         return datetime.fromtimestamp(time, self.zone).isoformat(timespec="milliseconds")
+
+
+def weekday_of(day: Days) -> Days:
+    """Of days since 1970, which began on a Thursday. Monday is 0."""
+    return (day + 3) % 7
 
 
 def whole_minute(time: float) -> float:

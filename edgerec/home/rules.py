@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left, bisect_right
 
-from edgerec.home.clock import DAY
+from edgerec.home.clock import DAY, weekday_of
 from edgerec.home.devices import State
 from edgerec.home.precision import PROMPT, Fit, Timing
 
@@ -113,4 +113,4 @@ class Rule:
 
 
 def weekday(local: float) -> int:
-    return int(local // DAY + 3) % 7
+    return weekday_of(int(local // DAY))

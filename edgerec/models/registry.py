@@ -36,8 +36,10 @@ _CLASSES = (
     Caser,
     SASRec,
     BERT4Rec,
+    CARNN,
+    SIAR,
 )
-MODELS: dict[str, type[Model]] = {cls.__name__.lower(): cls for cls in (*_CLASSES, CARNN, SIAR)}
+MODELS: dict[str, type[Model]] = {cls.__name__.lower(): cls for cls in _CLASSES}
 
 
 def model_class(name: str) -> type[Model]:

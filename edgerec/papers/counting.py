@@ -5,9 +5,10 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from edgerec.evaluation.baselines import DAY_PARTS
 from edgerec.models.base import Batch
 
-_PARTS = torch.tensor([6, 12, 18, 22])  # the hours at which Home Assistant's parts of the day begin
+_PARTS = torch.tensor(DAY_PARTS)
 
 # For each: the inputs that it reads, and the context under which it counts targets.
 COUNTING: dict[str, tuple[tuple[str, ...], Callable[[Batch], Tensor]]] = {

@@ -9,7 +9,7 @@ from operator import attrgetter
 import numpy as np
 from numpy.typing import NDArray
 
-from edgerec.home.clock import DAY
+from edgerec.home.clock import DAY, weekday_of
 from edgerec.home.devices import State
 from edgerec.report.diary import Diary, Times
 from edgerec.report.habit import MIN_HITS, STEADY_DAYS, STEADY_SHARE, Days, Habit, at_least
@@ -106,8 +106,8 @@ def _by_the_clock(diary: Diary, action: State, done: Times, home_days: Times) ->
     if overall:
         yield overall
     for days, weekdays in _DAYS.items():
-        own = local[np.isin((local // DAY + 3) % 7, weekdays)]
-        habit = _best_time(action, own, home_days[np.isin((home_days + 3) % 7, weekdays)], days)
+        own = local[np.isin(weekday_of(local // DAY), weekdays)]
+        habit = _best_time(action, own, home_days[np.isin(weekday_of(home_days), weekdays)], days)
         if habit and (overall is None or habit.strength > overall.strength + _WORTH_A_CONDITION / 2):
             yield habit
 

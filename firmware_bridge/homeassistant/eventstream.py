@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from firmware_bridge.errors import MalformedEvent
+from firmware_bridge.errors import MalformedEvent, check_size
 from firmware_bridge.event import Event
 from firmware_bridge.homeassistant.calls import read_call
 from firmware_bridge.homeassistant.records import NO_CONTEXT, Context, EventData, decode
@@ -45,8 +45,7 @@ class Eventstream:
         self._stepped = 0.0
 
     def read(self, topic: str, payload: bytes, retained: bool, now: float) -> Sequence[Event]:
-        if len(payload) > MAX_BYTES:
-            raise MalformedEvent(f"{len(payload)} bytes is over the limit of {MAX_BYTES}")
+        check_size(payload, MAX_BYTES)
         if retained or not payload:  # Home Assistant retains none; a replay would be no news
             return ()
         try:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import msgspec
 from msgspec.structs import replace
 
-from firmware_bridge.errors import MalformedEvent
+from firmware_bridge.errors import check_size
 from firmware_bridge.event import ABSENT, Event
 from firmware_bridge.homeassistant.eventstream import Eventstream
 from firmware_bridge.homeassistant.records import Attributes, decode
@@ -56,8 +56,7 @@ class Statestream:
         # An event's gesture comes after its time, and may be the same as the last one.
         if known.payloads.get(key) == payload and key != "event_type":
             return ()
-        if len(payload) > MAX_BYTES:
-            raise MalformedEvent(f"{len(payload)} bytes is over the limit of {MAX_BYTES}")
+        check_size(payload, MAX_BYTES)
         events = self._take(entity, known, key, payload, retained, now)
         known.payloads[key] = payload
         if not retained and self.eventstream and now - self.eventstream.heard < _SUPERSEDED:

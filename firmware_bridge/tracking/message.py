@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from firmware_bridge.errors import MalformedEvent
+from firmware_bridge.errors import MalformedEvent, check_size
 from firmware_bridge.event import Event
 
 MAX_BYTES = 65_536
@@ -30,7 +30,7 @@ class Message(msgspec.Struct, gc=False):
         return self.payload.lstrip()[:1] == b"{"
 
     def text(self) -> str:
-        check_size(self.payload, MAX_BYTES)
+        check_size(self.payload, MAX_BYTES, "too large")
         try:
             return self.payload.decode().strip(" \t\r\n\0")
         except UnicodeDecodeError:
@@ -51,14 +51,9 @@ class Message(msgspec.Struct, gc=False):
 Reader = Callable[[Message], Events]
 
 
-def check_size(payload: bytes, limit: int) -> None:
-    if len(payload) > limit:
-        raise MalformedEvent(f"{len(payload)} bytes is over the limit of {limit}", "too large")
-
-
 def decode(payload: bytes, decoder: "msgspec.json.Decoder[Record]", limit: int) -> Record:
     # msgspec's own messages can quote the payload, which may hold a PIN.
-    check_size(payload, limit)
+    check_size(payload, limit, "too large")
     try:
         return decoder.decode(payload)
     except msgspec.ValidationError:

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 from msgspec import Raw, Struct
 from msgspec.json import Decoder
 
-from firmware_bridge.errors import MalformedEvent
-from firmware_bridge.tracking.message import check_size, decode
+from firmware_bridge.errors import MalformedEvent, check_size
+from firmware_bridge.tracking.message import decode
 from firmware_bridge.tracking.nodes import MAX_DEVICES
 
 MAX_LIST_BYTES = 4 * 2**20
@@ -67,7 +67,7 @@ class ListedGroup(Struct):
 
 
 def entries(payload: bytes, kind: type[Entry], skipped: Counter[str]) -> Iterator[Entry]:
-    check_size(payload, MAX_LIST_BYTES)
+    check_size(payload, MAX_LIST_BYTES, "too large")
     if payload.count(b",") > MAX_LIST_VALUES:
         raise MalformedEvent(f"the list is over the limit of {MAX_LIST_VALUES} values", "too large")
     raws = decode(payload, Decoder(list[Raw]), MAX_LIST_BYTES)
