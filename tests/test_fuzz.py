@@ -4,13 +4,19 @@ FUZZ_ROUNDS sets how many times. The dialects' payloads are fuzzed in their cont
 """
 
 import os
+import pickle
 import random
 import re
 
+import numpy as np
 import pytest
 
 from benchmarks import files
+from edgerec.errors import EdgerecError
 from edgerec.history.journal import Journal
+from edgerec.papers.pickles import load_array
+from edgerec.papers.ratings_file import read_ratings
+from edgerec.training.routines import read_routines
 from firmware_bridge.device import Device
 from tests.helpers import ROOT, at, run
 from tests.test_importers import CHANGES, FOUND, WITH_CAUSES
@@ -83,3 +89,23 @@ def test_mappings_and_options(tmp_path, option, example):
         (tmp_path / "file").write_bytes(damaged((ROOT / example).read_bytes() if example else options, rng))
         outcomes.add(run("inspect", capture, option, tmp_path / "file").exit_code)
     assert outcomes <= {0, 1, 2} and 1 in outcomes
+
+
+@pytest.mark.parametrize(
+    ("read", "clean"),
+    [
+        (read_ratings, b"user,item,rating,timestamp\n1,a,5,881250949\n2,b,3.5,2001-02-03T04:05:06\n"),
+        (lambda path: read_routines(path, ["light.a", "b", "c"]), b"light.a b\nb, c\n"),
+        (load_array, pickle.dumps(np.zeros((1, 10, 5), np.int64))),
+    ],
+    ids=["ratings", "routines", "windows"],
+)
+def test_research_files(tmp_path, read, clean):
+    rng, refused = random.Random(0), 0
+    for _ in range(ROUNDS):
+        (tmp_path / "file").write_bytes(damaged(clean, rng))
+        try:
+            read(tmp_path / "file")
+        except EdgerecError:
+            refused += 1
+    assert refused
