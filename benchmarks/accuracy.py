@@ -7,7 +7,7 @@ from statistics import mean
 
 import click
 
-from tests.helpers import document, ok
+from tests.support.helpers import document, ok
 
 MODELS = ("habit", "smartsense", "pointer")
 

@@ -11,9 +11,9 @@ from unittest import mock
 
 import msgspec
 
-from edgerec.home.causes import Causes
+from edgerec.home.automations.inference import AutomationInference
+from edgerec.home.causes.classifier import Causes
 from edgerec.home.clock import DAY
-from edgerec.home.regularity import Regularity
 from edgerec.simulation import simulate as simulation
 from edgerec.simulation.automations import install_automations
 from edgerec.simulation.world import World
@@ -94,7 +94,7 @@ def speed(seeds: range, days: int) -> None:
     calls = Counter[str]()
 
     def run(**idle: object) -> float:
-        with mock.patch.multiple(Regularity, rules=Regularity.rules, **idle):
+        with mock.patch.multiple(AutomationInference, rules=AutomationInference.rules, **idle):
             start = time.process_time()
             for log in events:
                 take = Causes().judge

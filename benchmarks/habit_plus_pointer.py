@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.homes import timeline_of
-from edgerec.evaluation.protocol import Timeline
-from edgerec.history.history import load_history
-from edgerec.hub.ranker import Ranker
+from edgerec.evaluation.timeline import Timeline
+from edgerec.importers.history import load_history
 from edgerec.models.eager import EagerModel
+from edgerec.recommend.ranker import Ranker
 from edgerec.simulation.simulate import FAMILY, simulate
 from edgerec.training.trainer import train
+from tests.support.sized_homes import timeline_of
 
 WEIGHTS = (0, 0.1, 0.25, 0.5, 1)
 

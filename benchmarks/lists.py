@@ -10,14 +10,14 @@ from statistics import median
 import torch
 from msgspec.structs import replace
 
-from benchmarks.homes import sized_home, timeline_of
 from edgerec.home.home import Home
-from edgerec.hub.model_file import ModelFile
-from edgerec.hub.recommender import Recommender
 from edgerec.models.eager import EagerModel
+from edgerec.recommend.model_file import ModelFile
+from edgerec.recommend.recommender import Recommender
 from edgerec.training.exporting import export_checkpoint
 from edgerec.training.trainer import train
 from firmware_bridge.event import Event
+from tests.support.sized_homes import sized_home, timeline_of
 
 ROUNDS, A_ROUND = 10, 1000
 

@@ -9,12 +9,12 @@ import msgspec
 import psutil
 from msgspec.structs import replace
 
-from benchmarks.homes import sized_home
 from benchmarks.speed.bench import BROKER, resident
-from edgerec.history.journal_file import FILE, SNAPSHOT
 from edgerec.home.clock import DAY
-from tests.brokers import Client, daemon, mosquitto
-from tests.test_crashes import survive_kills
+from edgerec.journal.schema import FILE, SNAPSHOT
+from tests.e2e.test_crashes import survive_kills
+from tests.support.brokers import Client, daemon, mosquitto
+from tests.support.sized_homes import sized_home
 
 MIB = 1 << 20
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from firmware_bridge.device import Command, Device
+from firmware_bridge.device_record import Command, DeviceRecord
 from firmware_bridge.event import Level
 from firmware_bridge.filters import any_of
 from firmware_bridge.names import guarded, label, spaced
@@ -14,8 +14,8 @@ from firmware_bridge.tracking.control import Control
 from firmware_bridge.tracking.message import Events, Message, Reader
 from firmware_bridge.tracking.meter import Meter
 from firmware_bridge.tracking.nodes import Nodes, commands
-from firmware_bridge.tracking.thing import Button, Thing
 from firmware_bridge.tracking.topics import TopicDialect, ignore
+from firmware_bridge.tracking.tracked_device import Button, TrackedDevice
 from firmware_bridge.tracking.words import MODES, MOVING, ON_OFF, SWITCHING
 
 BASES = ("+", "esphome")  # a node's prefix, or what stands before it
@@ -94,9 +94,9 @@ class ESPHome(TopicDialect):
             return ignore
         cooling = aspect == "target_temperature_high"
         key, title = (f"{key}/cooling", label(title, "cooling")) if cooling else (key, title)
-        control = self._nodes[prefix].thing(Control, key)
+        control = self._nodes[prefix].tracked(Control, key)
         moves = {**_commands(f"{prefix}/{kind}/{name}", kind, aspect), **control.about.commands}
-        control.describe(Device(title, guarded(kind, name, short), commands=moves))
+        control.describe(DeviceRecord(title, guarded(kind, name, short), commands=moves))
         if aspect in _LEVELS:
             return partial(self._level, control, _LEVELS[aspect], end == "command")
         return partial(_request if end == "command" else _report, control)
@@ -110,14 +110,14 @@ class ESPHome(TopicDialect):
         node, classes = self._nodes[prefix], _METERS if kind == "sensor" else _SENSORS
         category = next((classes[word] for word in reversed(words) if word in classes), None)
         if kind == "event":
-            button = node.thing(Button, key, Device(title, "button"))
+            button = node.tracked(Button, key, DeviceRecord(title, "button"))
             return lambda message: button.press(message.fields().get("event_type"), message)
         if kind == "binary_sensor":
-            sensor = node.thing(Thing, key, Device(title, category))
+            sensor = node.tracked(TrackedDevice, key, DeviceRecord(title, category))
             return lambda message: sensor.read(message.text(), _STATES, message)
         if category is None:
             return ignore
-        meter = node.thing(Meter, key, Device(title, category))
+        meter = node.tracked(Meter, key, DeviceRecord(title, category))
         blank = (b"nan", b"None")
         return lambda message: () if message.payload in blank else meter.measure(message.text(), message)
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 import msgspec
 
-from firmware_bridge.device import Device
+from firmware_bridge.device_record import DeviceRecord
 
 Kind = Literal["control", "sensor", "button"]
 Cause = Literal["person", "automation", "unknown"]
@@ -35,6 +35,6 @@ class Event(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     context_id: str | None = None
     parent_id: str | None = None
     route: str | None = None  # the ecosystem that it came through; None for edgerec's own dialect
-    about: Device | None = None  # replaces what was known of the device; `state` is then empty
+    about: DeviceRecord | None = None  # replaces what was known of the device; `state` is then empty
     feedback: Feedback | None = None  # a resident's answer to the suggestion of this device and state
     receipt: int | None = None  # tells the MQTT delivery that brought it, should the broker repeat that

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import settings
 
 from edgerec.simulation.simulate import FAMILY, simulate
-from tests.brokers import Client, any_broker
-from tests.helpers import ok, write_csv
+from tests.support.brokers import Client, any_broker
+from tests.support.helpers import ok, write_csv
 
 # Tests run side by side, where torch's further threads would only spin.
 os.environ.setdefault("OMP_NUM_THREADS", "1")

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import psutil
 
-from benchmarks.homes import sized_home
 from firmware_bridge.event import Event
-from tests.helpers import write_csv
+from tests.support.helpers import write_csv
+from tests.support.sized_homes import sized_home
 
 # Controls, sensors and days.
 SIZES = {"small": (10, 10, 7), "tenth": (250, 1750, 36.5), "large": (250, 1750, 365)}

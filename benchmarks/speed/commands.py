@@ -6,11 +6,11 @@ from statistics import median
 
 import msgspec
 
-from benchmarks import files
 from benchmarks.speed import floors
 from benchmarks.speed.bench import BROKER, Bench, Run, edgerec, python
-from tests.brokers import mosquitto
-from tests.helpers import write_csv
+from tests.support import history_files as files
+from tests.support.brokers import mosquitto
+from tests.support.helpers import write_csv
 
 
 def write_jsonl(path: Path, events: list) -> None:

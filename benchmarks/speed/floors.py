@@ -30,7 +30,7 @@ run("#", take, "bare")
 # One SQLite commit an event, and SmartSense in eager torch.
 PLAIN_DAEMON = f"""{_CLIENT}
 import collections, sqlite3, time, torch
-from edgerec.hub.model_file import ModelInfo
+from edgerec.recommend.model_file import ModelInfo
 from edgerec.models.registry import MODELS
 torch.set_num_threads(1)
 actions = tuple((f"light.l{{i}}", state) for i in range(int(sys.argv[3])) for state in ("on", "off"))

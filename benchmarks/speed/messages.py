@@ -8,14 +8,14 @@ import psutil
 
 from benchmarks.speed import floors
 from benchmarks.speed.bench import BROKER, SIZES, Bench, running
-from benchmarks.telemetry import telemetry
-from edgerec.history.history import load_history
 from edgerec.home.home import Home
-from edgerec.hub.model_file import ModelFile
-from edgerec.hub.recommender import Recommender
+from edgerec.importers.history import load_history
+from edgerec.recommend.model_file import ModelFile
+from edgerec.recommend.recommender import Recommender
 from firmware_bridge.router import DIALECTS
-from tests.brokers import Client, daemon, mosquitto
-from tests.helpers import offered
+from tests.support.brokers import Client, daemon, mosquitto
+from tests.support.helpers import offered
+from tests.support.telemetry import telemetry
 
 TELEMETRY, BACKLOG = 30_000, 10_000
 

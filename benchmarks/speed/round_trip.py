@@ -7,8 +7,8 @@ from statistics import median, quantiles
 
 from benchmarks.speed import floors
 from benchmarks.speed.bench import BROKER, SIZES, Bench, resident, running
-from edgerec.hub.model_file import STARTER
-from tests.brokers import Client, daemon, mosquitto
+from edgerec.recommend.model_file import STARTER
+from tests.support.brokers import Client, daemon, mosquitto
 
 ROUNDS = 2000
 

@@ -7,7 +7,7 @@ from edgerec.cli import options
 from edgerec.cli.settings import subcommand
 
 if TYPE_CHECKING:
-    from edgerec.hub.setup import HomeAssistantLogin
+    from edgerec.daemon.setup import HomeAssistantLogin
     from firmware_bridge.broker import Broker
 
 _COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}

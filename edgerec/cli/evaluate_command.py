@@ -8,8 +8,8 @@ from edgerec.cli.settings import subcommand
 from edgerec.errors import ModelError
 
 if TYPE_CHECKING:
-    from edgerec.evaluation.protocol import Timeline
-    from edgerec.hub.model_file import Scorer
+    from edgerec.evaluation.timeline import Timeline
+    from edgerec.recommend.model_file import Scorer
 
 
 @subcommand("evaluate")
@@ -39,10 +39,10 @@ def command(
 ) -> None:
     """Score models and the baselines on a history."""
     from edgerec.evaluation.baselines import BASELINES
-    from edgerec.evaluation.evaluate import evaluate
-    from edgerec.evaluation.protocol import Timeline
+    from edgerec.evaluation.figures import evaluate
     from edgerec.evaluation.text import full_text
-    from edgerec.history.history import load_history
+    from edgerec.evaluation.timeline import Timeline
+    from edgerec.importers.history import load_history
 
     timeline = Timeline(
         load_history(history, timezone, bases=bases, mapping=mapping), all_changes=all_changes
@@ -58,7 +58,7 @@ def command(
 
 def _scorer(name: str, timeline: "Timeline", seed: int) -> "Scorer":
     from edgerec.evaluation.baselines import BASELINES
-    from edgerec.hub.model_file import ModelFile
+    from edgerec.recommend.model_file import ModelFile
 
     if name == "starter":
         return ModelFile.open(None)

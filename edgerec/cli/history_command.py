@@ -12,8 +12,8 @@ from edgerec.errors import EdgerecError
 @options.out
 def export(state_dir: Path, out: Path) -> None:
     """Copy the journal into one file, also while it is served. Every command reads that file."""
-    from edgerec.history.exporting import export_journal
-    from edgerec.history.journal import Journal
+    from edgerec.journal.backup import export_journal
+    from edgerec.journal.store import Journal
 
     if out.suffix.lower() in (".csv", ".json", ".jsonl"):
         raise EdgerecError(f"the copy is an SQLite file, so name it like {out.with_suffix('.sqlite')}")
@@ -42,8 +42,8 @@ def forget(
     """Erase a device, a person or a period for good. Options given together narrow it."""
     import math
 
-    from edgerec.history import forgetting
-    from edgerec.history.journal import Journal
+    from edgerec.journal import forget as forgetting
+    from edgerec.journal.store import Journal
     from edgerec.operating.names import all_names
 
     if not (devices or users or since or until):

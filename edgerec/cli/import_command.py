@@ -23,7 +23,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Add a history to the journal. Repeating it adds nothing."""
-    from edgerec.history.importing import import_history
+    from edgerec.importers.importing import import_history
 
     events, added, skipped = import_history(
         history, state_dir, timezone, bases=bases, mapping=mapping, bot_users=bot_users

@@ -24,9 +24,9 @@ def command(
     as_json: bool,
 ) -> None:
     """Show what was understood of a history."""
-    from edgerec.evaluation.protocol import Timeline
-    from edgerec.history.history import load_history
+    from edgerec.evaluation.timeline import Timeline
     from edgerec.home.clock import LocalClock
+    from edgerec.importers.history import load_history
 
     loaded = load_history(history, timezone, bases=bases, mapping=mapping)
     if not history.is_dir():

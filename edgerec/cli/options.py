@@ -172,7 +172,7 @@ def home_assistant(function: Callable[..., None]) -> Callable[..., None]:
     def with_login(
         address: str | None, token_file: Path | None, authority: Path | None, **others: Any
     ) -> None:
-        from edgerec.hub.setup import HomeAssistantLogin
+        from edgerec.daemon.setup import HomeAssistantLogin
 
         login = None
         if address is not None:

@@ -31,12 +31,12 @@ def command(
     """Print each list that the daemon would have published."""
     import msgspec
 
-    from edgerec.history.history import load_history
+    from edgerec.daemon.feed import due_times
     from edgerec.home.home import Home
-    from edgerec.home.safety import Permissions
-    from edgerec.hub.feed import due_times
-    from edgerec.hub.model_file import ModelFile
-    from edgerec.hub.recommender import Recommender
+    from edgerec.importers.history import load_history
+    from edgerec.recommend.model_file import ModelFile
+    from edgerec.recommend.recommender import Recommender
+    from edgerec.recommend.trust import Permissions
 
     recommender = Recommender(ModelFile.open(model), top_k, Permissions(allow, never))
     loaded = load_history(history, timezone, bases=bases, mapping=mapping)

@@ -24,8 +24,8 @@ def command(
 ) -> None:
     """Write one page that shows what was learnt from a history."""
     from edgerec.files import replacing
-    from edgerec.history.history import load_history
-    from edgerec.hub.model_file import ModelFile
+    from edgerec.importers.history import load_history
+    from edgerec.recommend.model_file import ModelFile
     from edgerec.report.page import render
 
     # Of a state folder, the journal is the input.

@@ -7,7 +7,7 @@ from edgerec.cli import options
 from edgerec.cli.settings import subcommand
 
 if TYPE_CHECKING:
-    from edgerec.hub.setup import HomeAssistantLogin
+    from edgerec.daemon.setup import HomeAssistantLogin
 
 
 @subcommand("serve")
@@ -44,9 +44,9 @@ def command(
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
 
-    from edgerec.home.safety import Permissions
-    from edgerec.hub.serving import serve
-    from edgerec.hub.setup import Setup
+    from edgerec.daemon.serving import serve
+    from edgerec.daemon.setup import Setup
+    from edgerec.recommend.trust import Permissions
 
     setup = Setup(
         state_dir=state_dir,

@@ -36,9 +36,9 @@ def command(
 ) -> None:
     """Train one model on one or more histories."""
     from edgerec.evaluation.metrics import hit_rates
-    from edgerec.evaluation.protocol import Timeline
     from edgerec.evaluation.text import hit_table
-    from edgerec.history.history import load_history
+    from edgerec.evaluation.timeline import Timeline
+    from edgerec.importers.history import load_history
     from edgerec.training import distributed
     from edgerec.training.trainer import train
 

@@ -12,18 +12,18 @@ import click
 import torch
 from msgspec.structs import replace
 
+from edgerec.daemon.mqtt.messages import Recommendation
+from edgerec.daemon.serving import serve
+from edgerec.daemon.setup import Setup
 from edgerec.demo.embedded_broker import embedded_broker
 from edgerec.demo.viewer import Viewer
-from edgerec.evaluation.protocol import Timeline
-from edgerec.history.history import History
-from edgerec.history.journal import Journal
-from edgerec.home.causes import Causes
+from edgerec.evaluation.timeline import Timeline
+from edgerec.home.causes.classifier import Causes
 from edgerec.home.change import LEAD, Change
 from edgerec.home.clock import DAY
 from edgerec.home.wording import command
-from edgerec.hub.messages import Recommendation
-from edgerec.hub.serving import serve
-from edgerec.hub.setup import Setup
+from edgerec.importers.history import History
+from edgerec.journal.store import Journal
 from edgerec.simulation.simulate import FAMILY, MONDAY, simulate
 from edgerec.training.exporting import export_checkpoint
 from edgerec.training.trainer import train

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edgerec.home.actions import MAX_ACTIONS
 from edgerec.home.clock import DAY
-from edgerec.home.contexts import GAP_EDGES
-from edgerec.home.devices import Action
+from edgerec.home.devices.device import Action
+from edgerec.home.habits.action_columns import MAX_ACTIONS
+from edgerec.home.habits.contexts import GAP_EDGES
 from edgerec.home.home import Home
-from edgerec.home.safety import Permissions
-from edgerec.home.shortlist import shortlist
+from edgerec.recommend.shortlist import shortlist
+from edgerec.recommend.trust import Permissions
 
 DAY_PARTS = (6, 12, 18, 22)  # the hours at which Home Assistant's parts of the day begin
 _DEFAULTS = Permissions()

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgerec.evaluation.baselines import BASELINES
-from edgerec.evaluation.protocol import Timeline
-from edgerec.home.devices import Action
-from edgerec.hub.model_file import Scorer
-from edgerec.hub.ranker import Ranker
+from edgerec.evaluation.timeline import Timeline
+from edgerec.home.devices.device import Action
+from edgerec.recommend.model_file import Scorer
+from edgerec.recommend.ranker import Ranker
 
 TOP_K = 5
 MISS = TOP_K + 1

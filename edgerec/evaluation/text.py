@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from edgerec.evaluation.evaluate import Document
+from edgerec.evaluation.figures import Document
 
 _RATES = ("hr@1", "hr@3", "hr@5", "map@5")
 _PERIODS = ((1, 1), (2, 3), (4, 7), (8, 14), (15, 28), (29, 90), (91, 99_999))

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from edgerec.home.devices import State
+from edgerec.home.devices.device import State
 
 LEAD = 2.0  # seconds that a person needs to see a list
 SETTLE = 2.0  # seconds within which a further step of a slider belongs to the same action

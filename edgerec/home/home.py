@@ -3,17 +3,17 @@
 from collections import deque
 from datetime import tzinfo
 
-from edgerec.home.actions import Actions
-from edgerec.home.activity import Activity
-from edgerec.home.causes import Causes
+from edgerec.home.causes.classifier import Causes
 from edgerec.home.change import LEAD, Change
 from edgerec.home.clock import LocalClock, whole_minute
-from edgerec.home.contexts import Context, context_at
-from edgerec.home.devices import Action
-from edgerec.home.habits import Habits, Lesson
+from edgerec.home.devices.device import Action
+from edgerec.home.habits.action_columns import ActionColumns
+from edgerec.home.habits.activity import Activity
+from edgerec.home.habits.contexts import HabitContext, context_at
+from edgerec.home.habits.counters import HabitCounters, Lesson
+from edgerec.home.habits.recent_states import RecentStates
+from edgerec.home.habits.window import Window
 from edgerec.home.presence import Presence
-from edgerec.home.trail import Trail
-from edgerec.home.window import Window
 from firmware_bridge.event import Event
 
 
@@ -30,15 +30,15 @@ class Home:
         self.clock = LocalClock(zone)
         self.causes = Causes(self.clock, all_changes=all_changes)
         self.window = Window()
-        self.trail = Trail()
-        self.actions = Actions()
-        self.habits = Habits(self.actions.width)
-        self.activity = Activity(self.clock, self.window, self.trail)
+        self.recent_states = RecentStates()
+        self.actions = ActionColumns()
+        self.habits = HabitCounters(self.actions.width)
+        self.activity = Activity(self.clock, self.window, self.recent_states)
         self.presence = Presence()
         self.last_id: str | None = None
         self.reached = 0.0  # the latest time that it was advanced to
         # Habits are learned against what a person could have seen, so a second trail runs `LEAD` behind.
-        self._seen = Trail()
+        self._seen = RecentStates()
         self._unseen: deque[Change] = deque()
         self.lesson: Lesson | None = None  # the last target, until nothing can amend it
 
@@ -48,7 +48,7 @@ class Home:
         change = self.causes.judge(event)
         if event.feedback:
             self.advance(self.causes.time)
-            self.activity.paused = self.causes.wishes.paused
+            self.activity.paused = self.causes.answers.paused
         if change is not None:
             if change.effect is not None:
                 self._apply(change.effect)
@@ -67,10 +67,10 @@ class Home:
         elif change.role == "accepted":
             self.window.add(change, self.clock)
         self.presence.apply(change)
-        if self.trail.apply(change):
+        if self.recent_states.apply(change):
             self.activity.note_event()
         if self.actions.follows(device):
-            self.actions.apply(change, self.trail.count)
+            self.actions.apply(change, self.recent_states.count)
 
     def advance(self, now: float) -> None:
         """Let time pass. How often this is called makes no difference."""
@@ -81,8 +81,8 @@ class Home:
             self.lesson = None
         self.activity.advance(now)
 
-    def context(self, now: float) -> Context:
-        return context_at(now, self.clock, self.window, self.trail, self.actions)
+    def context(self, now: float) -> HabitContext:
+        return context_at(now, self.clock, self.window, self.recent_states, self.actions)
 
     def column(self, action: Action) -> int | None:
         """Where `actions` keeps this action, if anybody has taken it."""

@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from edgerec.home.devices import KNOWN_DOMAINS, domain_of, is_momentary
-from edgerec.home.levels import split
+from edgerec.home.devices.device import KNOWN_DOMAINS, domain_of, is_momentary
+from edgerec.home.devices.levels import split
 
 _VERBS = {
     **{"on": "Turn on", "true": "Turn on", "off": "Turn off", "false": "Turn off"},

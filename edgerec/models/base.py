@@ -4,8 +4,8 @@ from typing import ClassVar
 
 from torch import Tensor, nn
 
-from edgerec.hub.model_file import ModelInfo
 from edgerec.models.recipe import Recipe
+from edgerec.recommend.model_file import ModelInfo
 
 Batch = dict[str, Tensor]
 

@@ -8,7 +8,7 @@ A context's matrix is the sum of one for the weekday and one for the 3-hour bin,
 import torch
 from torch import Tensor, nn
 
-from edgerec.home.window import AGE, CONTROL, GAP, GAP_BINS, HOUR, WEEKDAY
+from edgerec.home.habits.window import AGE, CONTROL, GAP, GAP_BINS, HOUR, WEEKDAY
 from edgerec.models.base import Batch, Model
 from edgerec.models.layers import embedding, three_hours
 from edgerec.models.recipe import Recipe

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from edgerec.home.window import LENGTH
+from edgerec.home.habits.window import LENGTH
 from edgerec.models.base import Batch, Model
 from edgerec.models.layers import Dropout, embedding, vectors, working_precision
 from edgerec.models.recipe import Recipe

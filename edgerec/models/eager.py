@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from numpy.typing import NDArray
 
-from edgerec.home.inputs import Inputs
 from edgerec.models.base import Model
+from edgerec.recommend.inputs import Inputs
 
 
 class EagerModel:

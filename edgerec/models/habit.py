@@ -35,7 +35,7 @@ class Standardised(nn.Linear):
         return weight, self.bias - weight @ self.centre
 
 
-class Habit(Model):
+class HabitModel(Model):
     inputs = ("habits", "activity")
     outputs = ("probabilities", "soon")
     scores_candidates = True
@@ -73,7 +73,7 @@ class Habit(Model):
 
 
 class _OneList(nn.Module):
-    def __init__(self, model: Habit) -> None:
+    def __init__(self, model: HabitModel) -> None:
         super().__init__()
         self.model = copy.deepcopy(model)
         for stack in (self.model.encode, self.model.soon):

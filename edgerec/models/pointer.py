@@ -6,7 +6,7 @@ import torch
 from msgspec import Meta
 from torch import Tensor, nn
 
-from edgerec.home.window import AGE, CONTROL, DEVICE, GAP, GAP_BINS, HOUR, LENGTH, WEEKDAY, Vocabulary
+from edgerec.home.habits.window import AGE, CONTROL, DEVICE, GAP, GAP_BINS, HOUR, LENGTH, WEEKDAY, Vocabulary
 from edgerec.models.base import Batch, Model, possible
 from edgerec.models.layers import embedding, vectors, working_precision
 from edgerec.models.recipe import Recipe, Share
@@ -31,7 +31,9 @@ class Pointer(Model):
 
     def build(self) -> None:
         vocabulary = Vocabulary(self.info.vocabulary or ())
-        self.members = nn.ModuleList(Network(vocabulary, self.recipe) for _ in range(self.recipe.members))
+        self.members = nn.ModuleList(
+            PointerNetwork(vocabulary, self.recipe) for _ in range(self.recipe.members)
+        )
 
     def forward(self, batch: Batch) -> Tensor:
         logits: list[Tensor] = [member(batch["window"], batch["now"]) for member in self.members]
@@ -49,7 +51,7 @@ class Pointer(Model):
         return window, now
 
 
-class Network(nn.Module):
+class PointerNetwork(nn.Module):
     devices_of: Tensor
 
     def __init__(self, vocabulary: Vocabulary, recipe: Settings) -> None:

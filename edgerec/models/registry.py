@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from edgerec.errors import ModelError
-from edgerec.home import activity, features
-from edgerec.home.devices import Action
-from edgerec.hub.model_file import ModelInfo
+from edgerec.home.devices.device import Action
+from edgerec.home.habits import activity, features
 from edgerec.models.base import Model
 from edgerec.models.bert4rec import BERT4Rec
 from edgerec.models.bpr import BPR
@@ -14,16 +13,17 @@ from edgerec.models.caser import Caser
 from edgerec.models.fism import FISM
 from edgerec.models.fmc import FMC
 from edgerec.models.fpmc import FPMC
-from edgerec.models.habit import Habit
+from edgerec.models.habit import HabitModel
 from edgerec.models.pointer import Pointer
 from edgerec.models.sasrec import SASRec
 from edgerec.models.sfmsm import SFMSM, Fossil
 from edgerec.models.siar import SIAR
 from edgerec.models.smartsense import SmartSense
 from edgerec.models.transrec import TransRec
+from edgerec.recommend.model_file import ModelInfo
 
 _CLASSES = (
-    Habit,
+    HabitModel,
     Pointer,
     SmartSense,
     SFMSM,
@@ -39,7 +39,7 @@ _CLASSES = (
     CARNN,
     SIAR,
 )
-MODELS: dict[str, type[Model]] = {cls.__name__.lower(): cls for cls in _CLASSES}
+MODELS: dict[str, type[Model]] = {cls.__name__.lower().removesuffix("model"): cls for cls in _CLASSES}
 
 
 def model_class(name: str) -> type[Model]:

@@ -11,7 +11,7 @@ import torch
 from msgspec import Meta
 from torch import Tensor
 
-from edgerec.home.window import LENGTH
+from edgerec.home.habits.window import LENGTH
 from edgerec.models import factorised
 from edgerec.models.base import Batch
 from edgerec.models.factorised import Factorised, Lookup, dot

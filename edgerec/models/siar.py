@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from edgerec.home.window import CONTROL, HOUR, LENGTH, WEEKDAY
+from edgerec.home.habits.window import CONTROL, HOUR, LENGTH, WEEKDAY
 from edgerec.models.base import Batch, Model
 from edgerec.models.layers import Dropout, Recurrent, embedding, three_hours
 from edgerec.models.recipe import Recipe

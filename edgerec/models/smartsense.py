@@ -5,7 +5,7 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from edgerec.home.window import CONTROL, DEVICE, HOUR, LENGTH, WEEKDAY, Vocabulary
+from edgerec.home.habits.window import CONTROL, DEVICE, HOUR, LENGTH, WEEKDAY, Vocabulary
 from edgerec.models.base import Batch, Model
 from edgerec.models.layers import embedding, three_hours, vectors
 from edgerec.models.recipe import Recipe, Weight

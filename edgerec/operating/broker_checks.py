@@ -11,8 +11,8 @@ from statistics import median
 import msgspec
 from paho.mqtt.client import MQTTMessage
 
-from edgerec.home.causes import Causes
-from edgerec.hub.messages import PROBE, Recommendations, Statistics, Topics
+from edgerec.daemon.mqtt.messages import PROBE, Recommendations, Statistics, Topics
+from edgerec.home.causes.classifier import Causes
 from edgerec.operating.findings import Finding, count_devices
 from edgerec.operating.watch import hit_rate_text
 from firmware_bridge.broker import Broker

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from paho.mqtt.client import MQTTMessage
 
+from edgerec.daemon.mqtt.discovery import discovery_topic
+from edgerec.daemon.mqtt.messages import Topics
 from edgerec.errors import EdgerecError
-from edgerec.history.journal import Journal
-from edgerec.hub.discovery import discovery_topic
-from edgerec.hub.messages import Topics
+from edgerec.journal.store import Journal
 from firmware_bridge.broker import Broker
 from firmware_bridge.connection import Connection
 

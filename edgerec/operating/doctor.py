@@ -6,14 +6,14 @@ from datetime import datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+from edgerec.daemon.setup import HomeAssistantLogin
+from edgerec.daemon.wall_clock import PLAUSIBLE
 from edgerec.errors import JournalError
-from edgerec.history.journal import Journal
-from edgerec.history.zones import find_zone
-from edgerec.hub.setup import HomeAssistantLogin
-from edgerec.hub.wall_clock import PLAUSIBLE
+from edgerec.journal.store import Journal
 from edgerec.operating.broker_checks import check_broker
 from edgerec.operating.findings import Finding
 from edgerec.operating.journal_checks import check_journal
+from edgerec.zones import find_zone
 from firmware_bridge.broker import Broker
 from firmware_bridge.event import HOME_ASSISTANT
 from firmware_bridge.router import Router

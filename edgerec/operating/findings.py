@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from edgerec.home.devices import Device
+from edgerec.home.devices.device import Device
 
 
 class Finding(msgspec.Struct):

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterator
 from zoneinfo import ZoneInfo
 
-from edgerec.evaluation.protocol import Timeline
-from edgerec.history.history import History
-from edgerec.history.journal import Journal
+from edgerec.evaluation.timeline import Timeline
 from edgerec.home.change import ACTIONS
 from edgerec.home.clock import DAY, LocalClock
-from edgerec.home.safety import is_sensitive
+from edgerec.importers.history import History
+from edgerec.journal.store import Journal
 from edgerec.operating.findings import Finding, count_devices
+from edgerec.recommend.trust import is_sensitive
 
 _DAYS = 14
 _LITTLE_ROOM = 100 << 20

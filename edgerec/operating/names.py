@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from edgerec.errors import EdgerecError
-from edgerec.history.journal import Journal
-from edgerec.home.causes import Causes
+from edgerec.home.causes.classifier import Causes
+from edgerec.journal.store import Journal
 
 
 def all_names(journal: Journal, patterns: Sequence[str]) -> set[str]:
@@ -21,6 +21,6 @@ def all_names(journal: Journal, patterns: Sequence[str]) -> set[str]:
         if not matches:
             raise EdgerecError(f"no device is named {pattern!r}; `edgerec inspect` shows what is there")
         found |= matches
-    known = {name: device.twin or device for name, device in causes.devices.by_key.items()}
+    known = {name: device.duplicate_of or device for name, device in causes.devices.by_key.items()}
     devices = {known[name] for name in found if name in known}
     return found | {name for name, device in known.items() if device in devices}

@@ -6,7 +6,7 @@ from contextlib import suppress
 import click
 import msgspec
 
-from edgerec.hub.messages import Action, Recommendations, Statistics, Topics
+from edgerec.daemon.mqtt.messages import Recommendations, Statistics, TakenAction, Topics
 from edgerec.operating.terminal import plain
 from firmware_bridge.broker import Broker
 from firmware_bridge.connection import Connection
@@ -41,7 +41,7 @@ def _status(payload: bytes) -> tuple[object, str]:
 
 
 def _action(payload: bytes) -> tuple[object, str]:
-    action = msgspec.json.decode(payload, type=Action)
+    action = msgspec.json.decode(payload, type=TakenAction)
     line = plain(f"{action.time[11:19]}  {action.cause:10}  {action.label}")
     return action, click.style(line, bold=action.cause != "automation")
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor, nn
 
-from edgerec.home.window import HOUR, LENGTH
+from edgerec.home.habits.window import HOUR, LENGTH
 from edgerec.models.base import Batch
 from edgerec.models.layers import three_hours
 from edgerec.models.smartsense import QueriedEncoder, SmartSense

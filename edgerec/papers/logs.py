@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from edgerec.home.window import GAP_BINS, LENGTH, Vocabulary, gap_bin
+from edgerec.home.habits.window import GAP_BINS, LENGTH, Vocabulary, gap_bin
 from edgerec.models.base import Batch
 from edgerec.papers.errors import DatasetError
 from edgerec.papers.pickles import load_array

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from torch import Tensor
 
 from edgerec.files import replacing
-from edgerec.home.window import DEVICE, HOUR, LENGTH
+from edgerec.home.habits.window import DEVICE, HOUR, LENGTH
 from edgerec.models.base import Batch
 from edgerec.models.smartsense import SmartSense
 from edgerec.papers import analyses

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from edgerec.errors import ModelError
-from edgerec.home.devices import Action
+from edgerec.home.devices.device import Action
 from edgerec.models.base import Batch, Model
 from edgerec.models.recipe import Recipe
 from edgerec.models.registry import MODELS, new_model

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from edgerec.home.window import LENGTH
+from edgerec.home.habits.window import LENGTH
 from edgerec.models.base import Batch
 from edgerec.models.records import Records
 from edgerec.papers.errors import DatasetError

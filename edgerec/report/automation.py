@@ -6,9 +6,9 @@ from typing import Any
 
 import yaml
 
-from edgerec.home.devices import KNOWN_DOMAINS, Device, State, domain_of
-from edgerec.home.inventory import Devices
-from edgerec.home.safety import Permissions, is_sensitive
+from edgerec.home.devices.device import KNOWN_DOMAINS, Device, State, domain_of
+from edgerec.home.devices.inventory import Devices
+from edgerec.recommend.trust import Permissions, is_sensitive
 from edgerec.report import words
 from edgerec.report.habit import Habit
 from firmware_bridge.event import ABSENT, HOME_ASSISTANT

@@ -7,11 +7,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from edgerec.evaluation.evaluate import MIN_TARGETS
-from edgerec.evaluation.protocol import Timeline
+from edgerec.evaluation.figures import MIN_TARGETS
 from edgerec.evaluation.scoring import curve_targets, score
+from edgerec.evaluation.timeline import Timeline
 from edgerec.home.clock import DAY, LocalClock
-from edgerec.hub.model_file import Scorer
+from edgerec.recommend.model_file import Scorer
 
 OURS = "edgerec"
 _POINTS = 16

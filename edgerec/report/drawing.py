@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from edgerec.home.devices import Device
-from edgerec.report.diary import Diary
+from edgerec.home.devices.device import Device
+from edgerec.report.change_index import ChangeIndex
 
 SHADES = 4
 _LEFT, _WIDTH, _TOP, _HEIGHT = 40, 300, 10, 150
@@ -21,11 +21,11 @@ class WeekMap:
     shades: dict[int, str]  # a path for each
 
 
-def week_maps(diary: Diary) -> list[WeekMap]:
+def week_maps(changes: ChangeIndex) -> list[WeekMap]:
     """People's actions by weekday and hour, or, for a device that they never work, its automations'."""
     cells: dict[Device, tuple[Counter[tuple[int, int]], ...]] = defaultdict(lambda: (Counter(), Counter()))
-    for change in diary.controls:
-        weekday, minute = diary.clock.weekday_and_minute(change.time)
+    for change in changes.controls:
+        weekday, minute = changes.clock.weekday_and_minute(change.time)
         cells[change.state.device][change.role == "automation"][weekday, minute // 60] += 1
     maps = []
     for device, (people, automations) in cells.items():

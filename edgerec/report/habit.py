@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from edgerec.home.devices import State
+from edgerec.home.devices.device import State
 
 Days = Literal["days", "weekdays", "weekend days"]
 

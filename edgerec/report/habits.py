@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgerec.home.clock import DAY, weekday_of
-from edgerec.home.devices import State
-from edgerec.report.diary import Diary, Times
+from edgerec.home.devices.device import State
+from edgerec.report.change_index import ChangeIndex, Times
 from edgerec.report.habit import MIN_HITS, STEADY_DAYS, STEADY_SHARE, Days, Habit, at_least
 
 WEEKS = 12  # habits change, so only the latest count
@@ -23,52 +23,54 @@ _WORTH_A_CONDITION = 0.08
 _DAYS: dict[Days, tuple[int, ...]] = {"weekdays": (0, 1, 2, 3, 4), "weekend days": (5, 6)}
 
 
-def find_habits(diary: Diary) -> list[Habit]:
+def find_habits(changes: ChangeIndex) -> list[Habit]:
     """Each action's best cue and best time of day, the strongest first."""
-    if not diary.people:
+    if not changes.people:
         return []
-    since = diary.people[-1].time - WEEKS * 7 * DAY
+    since = changes.people[-1].time - WEEKS * 7 * DAY
     done: dict[State, list[float]] = defaultdict(list)
-    for change in diary.people:
+    for change in changes.people:
         if change.time >= since and not change.state.device.retired:
             done[change.state].append(change.time)
-    home_days = np.unique(diary.local(np.concatenate([[], *done.values()])) // DAY)
-    cue_times = [change.time for change in diary.cues]
+    home_days = np.unique(changes.local(np.concatenate([[], *done.values()])) // DAY)
+    cue_times = [change.time for change in changes.cues]
     habits: list[Habit] = []
     for action, moments in done.items():
         if len(moments) >= MIN_HITS:
             times = np.array(moments)
-            cues = _likely_cues(diary, cue_times, action, moments)
+            cues = _likely_cues(changes, cue_times, action, moments)
             for found in (
-                [_after(diary, action, times, cue, since) for cue in cues],
-                list(_by_the_clock(diary, action, times, home_days)),
+                [_after(changes, action, times, cue, since) for cue in cues],
+                list(_by_the_clock(changes, action, times, home_days)),
             ):
                 habits += sorted(filter(None, found), key=attrgetter("strength"), reverse=True)[:1]
     habits = [habit for habit in habits if habit.hits >= MIN_HITS and habit.strength >= _WORTH_TELLING]
     return sorted(habits, key=attrgetter("steady", "strength"), reverse=True)
 
 
-def _likely_cues(diary: Diary, cue_times: list[float], action: State, moments: list[float]) -> list[State]:
+def _likely_cues(
+    changes: ChangeIndex, cue_times: list[float], action: State, moments: list[float]
+) -> list[State]:
     counts: Counter[State] = Counter()
     for time in moments:
         stop = bisect_left(cue_times, time - _REACTION)
         start = max(bisect_left(cue_times, time - FOLLOWS), stop - _LOOK_BACK)
-        counts.update(dict.fromkeys((change.state for change in diary.cues[start:stop]), 1))
+        counts.update(dict.fromkeys((change.state for change in changes.cues[start:stop]), 1))
     common = [cue for cue, count in counts.most_common() if count >= MIN_HITS]
     return [cue for cue in common if cue.device is not action.device][:6]
 
 
-def _after(diary: Diary, action: State, done: Times, cue: State, since: float) -> Habit | None:
-    fired = diary.times_of(cue)
+def _after(changes: ChangeIndex, action: State, done: Times, cue: State, since: float) -> Habit | None:
+    fired = changes.times_of(cue)
     fired = fired[fired >= max(since, done[0] - DAY)]
-    fired = fired[diary.possible(action, fired)]
+    fired = fired[changes.possible(action, fired)]
     if not len(fired):
         return None
     waits = np.append(done, np.inf)[done.searchsorted(fired)] - fired
     # A sensor that keeps firing gives one chance, at its first firing, as it would set off an automation.
     first = np.append(True, (np.diff(fired) > FOLLOWS) | (np.diff(done.searchsorted(fired)) > 0))
     fired, waits = fired[first], waits[first]
-    taken, local = waits <= FOLLOWS, diary.local(fired)
+    taken, local = waits <= FOLLOWS, changes.local(fired)
     hours = (local % DAY // 3600).astype(int)
     span = None
     if best := _best_hours(np.bincount(hours[taken], minlength=24), np.bincount(hours, minlength=24)):
@@ -98,9 +100,9 @@ def _best_hours(hits: NDArray[np.intp], chances: NDArray[np.intp]) -> tuple[int,
     return best if strength > at_least(hit_sums[24], sums[24]) + _WORTH_A_CONDITION else None
 
 
-def _by_the_clock(diary: Diary, action: State, done: Times, home_days: Times) -> Iterator[Habit]:
+def _by_the_clock(changes: ChangeIndex, action: State, done: Times, home_days: Times) -> Iterator[Habit]:
     """Days on which nobody did anything are no chances."""
-    local = diary.local(done)
+    local = changes.local(done)
     home_days = home_days[home_days >= local[0] // DAY]
     overall = _best_time(action, local, home_days, "days")
     if overall:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from statistics import median
 
-from edgerec.evaluation.protocol import Timeline
+from edgerec.evaluation.timeline import Timeline
+from edgerec.home.automations.rules import InferredRule
 from edgerec.home.change import Change
-from edgerec.home.devices import Device, State
-from edgerec.home.rules import Rule
+from edgerec.home.devices.device import Device, State
 
 UNDONE_WITHIN = 180.0  # seconds
 _TIMES, _SHARE = 3, 0.15
@@ -15,7 +15,7 @@ _TIMES, _SHARE = 3, 0.15
 @dataclass
 class Automated:
     action: State
-    rule: Rule | None = None  # the one that ran most, of those inferred
+    rule: InferredRule | None = None  # the one that ran most, of those inferred
     runs: int = 0
     undone_after: list[float] = field(default_factory=list)
 
@@ -42,7 +42,7 @@ def find_automated(timeline: Timeline) -> list[Automated]:
             adjusts = state.layered and not before.state.layered
             if state is not before.state and not adjusts:
                 found[before.state].undone_after.append(change.time - before.time)
-    for rule in sorted(timeline.causes.regularity.rules(), key=lambda rule: rule.hits):
+    for rule in sorted(timeline.causes.automations.rules(), key=lambda rule: rule.hits):
         if rule.action in found and 3 * (rule.hits + 3) >= found[rule.action].runs:
             found[rule.action].rule = rule
     return sorted(found.values(), key=lambda entry: (len(entry.undone_after), entry.runs), reverse=True)

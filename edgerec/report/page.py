@@ -8,12 +8,12 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
-from edgerec.history.history import History
-from edgerec.hub.model_file import Scorer
+from edgerec.importers.history import History
+from edgerec.recommend.model_file import Scorer
 from edgerec.report import drawing, words
 from edgerec.report.automation import automation_for
 from edgerec.report.backtest import backtest
-from edgerec.report.diary import Diary
+from edgerec.report.change_index import ChangeIndex
 from edgerec.report.habit import STEADY_DAYS
 from edgerec.report.habits import WEEKS, find_habits
 from edgerec.report.overrides import UNDONE_WITHIN, find_automated
@@ -23,11 +23,11 @@ _FORMING = 12  # habits shown besides the steady ones
 
 def render(history: History, model: Scorer, *, all_changes: bool = False) -> str:
     history.require_events()
-    diary = Diary(history, all_changes=all_changes)
-    habits = find_habits(diary)
-    devices = diary.causes.devices
+    changes = ChangeIndex(history, all_changes=all_changes)
+    habits = find_habits(changes)
+    devices = changes.causes.devices
     steady = [(habit, automation_for(habit, devices)) for habit in habits if habit.steady]
-    span = diary.controls or history.events
+    span = changes.controls or history.events
     first, last = (datetime.fromtimestamp(span[end].time, history.zone).date() for end in (0, -1))
     style = files(__package__).joinpath("page.css").read_text("utf-8")
     environment = jinja2.Environment(
@@ -45,11 +45,11 @@ def render(history: History, model: Scorer, *, all_changes: bool = False) -> str
         first=first,
         last=last,
         zone=history.zone,
-        test=backtest(diary, model),
+        test=backtest(changes, model),
         steady=steady,
         forming=[habit for habit in habits if not habit.steady][:_FORMING],
-        automated=find_automated(diary),
-        maps=drawing.week_maps(diary),
+        automated=find_automated(changes),
+        maps=drawing.week_maps(changes),
         weeks=WEEKS,
         steady_days=STEADY_DAYS,
         undone_within=UNDONE_WITHIN,

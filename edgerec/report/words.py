@@ -3,9 +3,9 @@
 import unicodedata
 
 from edgerec.home import wording
+from edgerec.home.automations.rules import InferredRule
 from edgerec.home.clock import DAY
-from edgerec.home.devices import Device, State
-from edgerec.home.rules import Rule
+from edgerec.home.devices.device import Device, State
 from edgerec.report.habit import Habit
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -75,7 +75,7 @@ def tally(habit: Habit) -> str:
     return f"{habit.hits} of {habit.chances} {habit.days}, {between(habit.span)}"
 
 
-def timing(rule: Rule) -> str:
+def timing(rule: InferredRule) -> str:
     if rule.trigger is None:
         return f"at {clock(rule.centre)}"
     return f"{'right' if rule.centre < 3 else duration(rule.centre)} after {happening(rule.trigger)}"

@@ -9,10 +9,10 @@ import torch
 
 from edgerec.errors import ModelError
 from edgerec.files import replacing
-from edgerec.home.inputs import Inputs
-from edgerec.hub.model_file import decode_info
 from edgerec.models.base import Model
 from edgerec.models.registry import model_class
+from edgerec.recommend.inputs import Inputs
+from edgerec.recommend.model_file import decode_info
 
 STARTER_WEIGHTS = Path(__file__).with_name("starter.pt")
 

@@ -9,17 +9,17 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from edgerec.evaluation.protocol import Target, Timeline
-from edgerec.home.inputs import Inputs, Reading
-from edgerec.hub.model_file import ModelInfo
+from edgerec.evaluation.timeline import Target, Timeline
 from edgerec.models.base import Batch
+from edgerec.recommend.inputs import Inputs, Reading
+from edgerec.recommend.model_file import ModelInfo
 
 ABSENT = -1e4  # the offset of an action that is padding or not possible
 SAMPLES = 400
 
 
 @dataclass
-class Part:
+class ExampleSet:
     """The moments to learn from or validate on, and the examples made from them."""
 
     targets: Sequence[Target]
@@ -31,10 +31,12 @@ class Part:
     samples: list[Inputs] = field(default_factory=list)  # whole inputs, for the export check
 
 
-def collect(timeline: Timeline, info: ModelInfo, parts: Sequence[Part], rng: np.random.Generator) -> None:
+def collect(
+    timeline: Timeline, info: ModelInfo, parts: Sequence[ExampleSet], rng: np.random.Generator
+) -> None:
     """Fill in each part's examples, in one pass over the history."""
     reader = info.reader()
-    jobs: list[tuple[float, Part, Target | None]] = []
+    jobs: list[tuple[float, ExampleSet, Target | None]] = []
     for part in parts:
         jobs += [(target.listed, part, target) for target in part.targets]
         jobs += [(minute, part, None) for minute in part.minutes if "activity" in info.inputs]

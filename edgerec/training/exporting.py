@@ -7,8 +7,8 @@ import msgspec
 
 from edgerec.errors import ModelError
 from edgerec.files import replacing
-from edgerec.hub.model_file import METADATA_KEY, ModelFile
 from edgerec.models.eager import EagerModel
+from edgerec.recommend.model_file import METADATA_KEY, ModelFile
 from edgerec.training.checkpoint import Checkpoint
 from export.convert import convert
 from export.quantize import quantize

@@ -13,19 +13,19 @@ import torch
 from msgspec.structs import replace
 from tqdm import tqdm
 
-from edgerec.evaluation.protocol import Timeline
 from edgerec.evaluation.scoring import score
-from edgerec.history.history import History
-from edgerec.hub.model_file import STARTER
+from edgerec.evaluation.timeline import Timeline
+from edgerec.importers.history import History
 from edgerec.models.eager import EagerModel
-from edgerec.models.habit import Habit
+from edgerec.models.habit import HabitModel
 from edgerec.models.recipe import Recipe
 from edgerec.models.registry import new_model
+from edgerec.recommend.model_file import STARTER
 from edgerec.simulation.chains import simulate_chain
 from edgerec.simulation.simulate import simulate
 from edgerec.training.checkpoint import STARTER_WEIGHTS, Checkpoint
 from edgerec.training.confidence import choose_threshold
-from edgerec.training.examples import SAMPLES, Part, collect, stack, thin
+from edgerec.training.examples import SAMPLES, ExampleSet, collect, stack, thin
 from edgerec.training.exporting import export_checkpoint
 from edgerec.training.fit import fit
 from edgerec.training.objectives import acts_soon, next_action
@@ -44,10 +44,10 @@ def _timeline(seed: int) -> Timeline:
     return Timeline(history, all_changes=seed % 3 > 0)
 
 
-def _examples(seed: int, validates: bool) -> Part:
+def _examples(seed: int, validates: bool) -> ExampleSet:
     timeline, rng = _timeline(seed), np.random.default_rng(seed)
     minutes = thin(timeline.minutes(0, len(timeline.targets)), EXAMPLES_A_HOME, rng)
-    part = Part(thin(timeline.targets, EXAMPLES_A_HOME, rng), minutes, TRAINING_CANDIDATES, validates)
+    part = ExampleSet(thin(timeline.targets, EXAMPLES_A_HOME, rng), minutes, TRAINING_CANDIDATES, validates)
     collect(timeline, new_model("habit").info, [part], rng)
     return part
 
@@ -61,7 +61,7 @@ def train_starter(homes: int) -> Checkpoint:
     sides = (parts[held:], parts[:held])
     torch.manual_seed(0)
     model = new_model("habit")
-    assert isinstance(model, Habit)
+    assert isinstance(model, HabitModel)
 
     actions = [stack(part.actions for part in side) for side in sides]
     activity = [stack(part.activity for part in side) for side in sides]

@@ -9,19 +9,19 @@ import torch
 from msgspec.structs import replace
 
 from edgerec.errors import ModelError, TooLittleHistory
-from edgerec.evaluation.protocol import Timeline
 from edgerec.evaluation.scoring import Scores, score
-from edgerec.home.window import Vocabulary
+from edgerec.evaluation.timeline import Timeline
+from edgerec.home.habits.window import Vocabulary
 from edgerec.models.base import Model
 from edgerec.models.eager import EagerModel
-from edgerec.models.habit import Habit
+from edgerec.models.habit import HabitModel
 from edgerec.models.recipe import Recipe
 from edgerec.models.registry import model_class, new_model
 from edgerec.models.smartsense import SmartSense
 from edgerec.training import distributed
 from edgerec.training.checkpoint import STARTER_WEIGHTS, Checkpoint
 from edgerec.training.confidence import choose_threshold
-from edgerec.training.examples import SAMPLES, Part, collect, stack, thin
+from edgerec.training.examples import SAMPLES, ExampleSet, collect, stack, thin
 from edgerec.training.fit import fit
 from edgerec.training.objectives import acts_soon, next_action
 from edgerec.training.routines import find_routines, number_routines, read_routines
@@ -49,10 +49,10 @@ def train(name: str, timelines: Sequence[Timeline], seed: int = 0, routines: Pat
     for timeline in timelines:
         timeline.require(MIN_TARGETS, "training")
     torch.manual_seed(seed + distributed.rank())  # all start from the first process's weights
-    pretrained = model_class(name) is Habit
+    pretrained = model_class(name) is HabitModel
     model = Checkpoint.load(STARTER_WEIGHTS).model if pretrained else _untrained(name, timelines, routines)
 
-    def examples_of(index: int) -> tuple[Part, Part]:
+    def examples_of(index: int) -> tuple[ExampleSet, ExampleSet]:
         rng = np.random.default_rng((seed, index))
         parts = _split(timelines[index], len(timelines), rng)
         collect(timelines[index], model.info, parts, rng)
@@ -65,7 +65,7 @@ def train(name: str, timelines: Sequence[Timeline], seed: int = 0, routines: Pat
     improved = fit(
         model, next_action, examples[0], examples[1], model.recipe, title=name, pretrained=pretrained
     )
-    if isinstance(model, Habit):
+    if isinstance(model, HabitModel):
         examples = [stack(part.activity for part in side) for side in (training, validation)]
         fit(model.soon, acts_soon, examples[0], examples[1], SOON_RECIPE, title="soon", pretrained=True)
 
@@ -103,12 +103,14 @@ def _untrained(name: str, timelines: Sequence[Timeline], routines_file: Path | N
     return model
 
 
-def _split(timeline: Timeline, histories: int, rng: np.random.Generator) -> tuple[Part, Part]:
+def _split(timeline: Timeline, histories: int, rng: np.random.Generator) -> tuple[ExampleSet, ExampleSet]:
     targets, middle, end = timeline.targets, timeline.validation_start, timeline.test_start
     most, minutes = MOST_TARGETS // histories, MOST_MINUTES // histories
     return (
-        Part(targets[:middle][-most:], thin(timeline.minutes(0, middle), minutes, rng), TRAINING_CANDIDATES),
-        Part(
+        ExampleSet(
+            targets[:middle][-most:], thin(timeline.minutes(0, middle), minutes, rng), TRAINING_CANDIDATES
+        ),
+        ExampleSet(
             targets[middle:end][-most // 7 :],
             thin(timeline.minutes(middle, end), minutes // 3, rng),
             VALIDATION_CANDIDATES,

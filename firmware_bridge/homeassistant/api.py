@@ -42,7 +42,7 @@ class Refused(Trouble):
     """A request that was answered with an error."""
 
 
-class Message(msgspec.Struct, gc=False):
+class ApiMessage(msgspec.Struct, gc=False):
     type: str
     id: int | None = None
     success: bool = False
@@ -50,7 +50,7 @@ class Message(msgspec.Struct, gc=False):
     event: msgspec.Raw = msgspec.Raw(b"null")
 
 
-_message = msgspec.json.Decoder(Message)
+_message = msgspec.json.Decoder(ApiMessage)
 
 
 class Address:
@@ -81,7 +81,7 @@ class Api:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._id = 0
-        self.backlog: deque[Message] = deque()  # events that came while an answer was awaited
+        self.backlog: deque[ApiMessage] = deque()  # events that came while an answer was awaited
 
     def send(self, kind: str, **fields: object) -> int:
         self._id += 1
@@ -99,7 +99,7 @@ class Api:
         self.ask(kind, object, **fields)
         return self._id
 
-    def wait_for(self, wanted: Callable[[Message], bool], seconds: float = ANSWER_SECONDS) -> Message:
+    def wait_for(self, wanted: Callable[[ApiMessage], bool], seconds: float = ANSWER_SECONDS) -> ApiMessage:
         deadline = time.monotonic() + seconds
         while not wanted(message := self._receive(max(0.0, deadline - time.monotonic()))):
             if len(self.backlog) >= MAX_BACKLOG:
@@ -107,7 +107,7 @@ class Api:
             self.backlog.append(message)
         return message
 
-    def next_message(self) -> Message:
+    def next_message(self) -> ApiMessage:
         return self.backlog.popleft() if self.backlog else self._receive(None)
 
     def sign_in(self, token: str) -> None:
@@ -120,7 +120,7 @@ class Api:
         if self._receive(CONNECT_SECONDS).type != "auth_ok":
             raise TokenRefused("Home Assistant refused the token")
 
-    def _receive(self, seconds: float | None) -> Message:
+    def _receive(self, seconds: float | None) -> ApiMessage:
         return decode(_message, self._connection.recv(seconds, decode=False))
 
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from firmware_bridge.errors import MalformedEvent
 from firmware_bridge.event import Event
 from firmware_bridge.homeassistant.api import Api, Refused
-from firmware_bridge.homeassistant.logbook import Entry, Logbook
+from firmware_bridge.homeassistant.logbook import Logbook, LogbookEntry
 from firmware_bridge.homeassistant.records import Attributes
 from firmware_bridge.homeassistant.services import LEVEL_OF
 from firmware_bridge.homeassistant.translator import Translator
@@ -30,7 +30,7 @@ class _Row(msgspec.Struct, gc=False, rename={"state": "s", "attributes": "a", "t
     attributes: Attributes | None = None
 
 
-_entry, _row = msgspec.json.Decoder(Entry, strict=False), msgspec.json.Decoder(_Row, strict=False)
+_entry, _row = msgspec.json.Decoder(LogbookEntry, strict=False), msgspec.json.Decoder(_Row, strict=False)
 
 
 class Backfill:
@@ -41,7 +41,7 @@ class Backfill:
         self._plain = [e.id for e in wanted if e.domain not in _WITH_ATTRIBUTES]
         self._first = True
 
-    def fetch(self, start: float, end: float | None) -> list[Entry]:
+    def fetch(self, start: float, end: float | None) -> list[LogbookEntry]:
         """What came after `start`, up to `end`. The first call begins with the states at `start`."""
         span = {"start_time": _iso(start - _OVERLAP)} | ({"end_time": _iso(end + _OVERLAP)} if end else {})
         rows = [*self._history(self._rich, span, rich=True), *self._history(self._plain, span, rich=False)]
@@ -61,7 +61,7 @@ class Backfill:
         inside = [entry for entry in entries if start < entry.when <= (end or entry.when)]
         return [*found.values(), *sorted(inside, key=attrgetter("when"))]
 
-    def _history(self, entities: list[str], span: dict[str, str], *, rich: bool) -> Iterator[Entry]:
+    def _history(self, entities: list[str], span: dict[str, str], *, rich: bool) -> Iterator[LogbookEntry]:
         if not entities:
             return
         options = dict.fromkeys(("no_attributes", "significant_changes_only", "minimal_response"), not rich)
@@ -70,9 +70,11 @@ class Backfill:
         for entity, raws in (history or {}).items():
             for row in self._each(_row, raws):
                 attributes = row.attributes if rich else None
-                yield Entry(round(row.time, 6), entity, row.state or "unavailable", attributes, logged=False)
+                yield LogbookEntry(
+                    round(row.time, 6), entity, row.state or "unavailable", attributes, logged=False
+                )
 
-    def events(self, entries: Sequence[Entry]) -> Iterator[Event]:
+    def events(self, entries: Sequence[LogbookEntry]) -> Iterator[Event]:
         return self._logbook.read(entries)
 
     def await_commit(self, now: float) -> None:

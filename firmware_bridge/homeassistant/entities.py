@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from firmware_bridge.device import Device
+from firmware_bridge.device_record import DeviceRecord
 from firmware_bridge.event import Kind
 from firmware_bridge.homeassistant.records import Attributes
 from firmware_bridge.homeassistant.services import CONTROLS
@@ -73,12 +73,12 @@ def _is_idle(attributes: Attributes) -> bool:
     )
 
 
-def describe(entity: str, attributes: Attributes, registration: Registration) -> Device:
+def describe(entity: str, attributes: Attributes, registration: Registration) -> DeviceRecord:
     domain, device_class = entity.partition(".")[0], text(attributes.device_class)
     is_control = domain in CONTROLS
     by_class = device_class in _ENTRANCES if is_control else device_class is not None
     named = attributes.entity_id or attributes.group_entities
-    return Device(
+    return DeviceRecord(
         label=text(attributes.friendly_name),
         category=device_class if by_class else domain,
         area=text(registration.area),

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from firmware_bridge.device import Device
+from firmware_bridge.device_record import DeviceRecord
 from firmware_bridge.event import ABSENT, TRIGGERED, Kind
 from firmware_bridge.homeassistant.entities import TRACKERS, text
 from firmware_bridge.homeassistant.records import Attributes
@@ -24,8 +24,8 @@ class Entity:
     def __init__(self, entity_id: str, kind: Kind | None) -> None:
         self.id, self.domain, self.kind = entity_id, entity_id.partition(".")[0], kind
         self.attributes: Attributes | None = None
-        self.about: Device | None = None
-        self.told: Device | None = None  # the description that was last passed on
+        self.about: DeviceRecord | None = None
+        self.told: DeviceRecord | None = None  # the description that was last passed on
         self.raw: str | None = None  # the last state, as Home Assistant wrote it
         self.state: str | None = None  # the last state that was passed on
         self.level: str | None = None

@@ -11,10 +11,10 @@ import msgspec
 
 from firmware_bridge.errors import MalformedEvent
 from firmware_bridge.event import Event
-from firmware_bridge.homeassistant.api import Api, Message, Refused, Trouble
+from firmware_bridge.homeassistant.api import Api, ApiMessage, Refused, Trouble
 from firmware_bridge.homeassistant.backfill import Backfill
 from firmware_bridge.homeassistant.calls import read_call
-from firmware_bridge.homeassistant.records import NO_CONTEXT, Context, EventData, State, decode
+from firmware_bridge.homeassistant.records import NO_CONTEXT, Context, EntityState, EventData, decode
 from firmware_bridge.homeassistant.registry import UPDATES, fetch_registry
 from firmware_bridge.homeassistant.translator import Translator
 
@@ -35,7 +35,7 @@ class _Facts(msgspec.Struct):
     time_zone: str | None = None
 
 
-_fired, _state = msgspec.json.Decoder(_Fired), msgspec.json.Decoder(State)
+_fired, _state = msgspec.json.Decoder(_Fired), msgspec.json.Decoder(EntityState)
 
 
 class Follower:
@@ -87,7 +87,7 @@ class Follower:
             except MalformedEvent:
                 self._skipped["malformed"] += 1
 
-    def _take(self, api: Api, message: Message) -> None:
+    def _take(self, api: Api, message: ApiMessage) -> None:
         kind = self._subscriptions.get(message.id)
         now = self._translator.arrival = time.time()
         if kind in UPDATES:
@@ -122,7 +122,7 @@ class Follower:
             self._translator.register(fetch_registry(api))
             self._put(self._translator.descriptions(self._cursor))
 
-    def _states(self, api: Api) -> list[State]:
+    def _states(self, api: Api) -> list[EntityState]:
         states = []
         for raw in api.ask("get_states", list[msgspec.Raw]):
             try:
@@ -132,7 +132,7 @@ class Follower:
                 self._skipped["malformed"] += 1
         return states
 
-    def _time_of(self, message: Message) -> float | None:
+    def _time_of(self, message: ApiMessage) -> float | None:
         with suppress(MalformedEvent):
             if self._subscriptions.get(message.id) == "state_changed":
                 new = decode(_fired, message.event).data.new_state

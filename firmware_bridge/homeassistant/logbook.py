@@ -19,7 +19,7 @@ _TRIGGER = re.compile(r"state of (\w+\.\w+)")
 _OPPOSITE = {"on": "off", "off": "on", "locked": "unlocked", "unlocked": "locked"}
 
 
-class Entry(msgspec.Struct, gc=False):
+class LogbookEntry(msgspec.Struct, gc=False):
     when: float
     entity_id: str | None = None
     state: str | None = None
@@ -57,7 +57,7 @@ class Logbook:
         self._restarts = Restarts()
         self._count = 0
 
-    def read(self, entries: Sequence[Entry]) -> Iterator[Event]:
+    def read(self, entries: Sequence[LogbookEntry]) -> Iterator[Event]:
         """The entries are in time order."""
         self._restarts.note((e.when, e.message) for e in entries if not e.entity_id)
         for entry in entries:
@@ -69,7 +69,7 @@ class Logbook:
             else:
                 self._translator.count([])
 
-    def _run(self, entity: str, entry: Entry) -> Iterator[Event]:
+    def _run(self, entity: str, entry: LogbookEntry) -> Iterator[Event]:
         parent = self._trigger(entry.source) or self._contexts.get(entry.context_entity_id)
         if (entry.context_domain, entry.context_service) == ("automation", "trigger"):
             parent = self._new(entry, user=entry.context_user_id)
@@ -81,7 +81,7 @@ class Logbook:
         self._contexts[entity] = context
         yield from self._translator.run(entity, entry.when, context)
 
-    def _state(self, entity: str, state: str, entry: Entry, booting: bool) -> Iterator[Event]:
+    def _state(self, entity: str, state: str, entry: LogbookEntry, booting: bool) -> Iterator[Event]:
         translator, time, cause = self._translator, entry.when, entry.context_entity_id
         known = translator.entity(entity)
         if known.kind is None:
@@ -105,7 +105,7 @@ class Logbook:
         elif entry.context_event_type == "automation_triggered" and cause:
             run = self._runs.get(cause)
             if run is None or (run.implied and time - run.time > _TOGETHER):
-                yield from self._run(cause, Entry(time, source=entry.context_source))
+                yield from self._run(cause, LogbookEntry(time, source=entry.context_source))
                 run = self._runs[cause]
                 run.implied = True
             context = run.context
@@ -124,7 +124,7 @@ class Logbook:
             translator.state(entity, state, entry.attributes, time, context, seed, partial=True)
         )
 
-    def _call(self, entity: str, state: str, entry: Entry) -> _Origin:
+    def _call(self, entity: str, state: str, entry: LogbookEntry) -> _Origin:
         key = (entry.context_user_id, entry.context_domain, entry.context_service)
         origin = self._calls.get(key)
         if origin is not None:
@@ -142,6 +142,6 @@ class Logbook:
         match = _TRIGGER.search(source or "")
         return self._contexts.get(match[1]) if match else None
 
-    def _new(self, entry: Entry, user: str | None = None) -> Context:
+    def _new(self, entry: LogbookEntry, user: str | None = None) -> Context:
         self._count += 1
         return Context(f"{round(entry.when * 1000):x}-{self._count % 4096:x}", None, user)

@@ -37,7 +37,7 @@ class Attributes(msgspec.Struct, gc=False):
     last_triggered: Any = None
 
 
-class State(msgspec.Struct, gc=False):
+class EntityState(msgspec.Struct, gc=False):
     state: str | int | float | None = None
     entity_id: str = ""
     attributes: Attributes | None = None
@@ -55,8 +55,8 @@ class EventData(msgspec.Struct, gc=False):
     """Of `state_changed`, `call_service` and `automation_triggered`."""
 
     entity_id: Any = None
-    old_state: State | None = None
-    new_state: State | None = None
+    old_state: EntityState | None = None
+    new_state: EntityState | None = None
     domain: Any = None
     service: Any = None
     service_data: Any = None

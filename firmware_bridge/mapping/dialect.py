@@ -4,25 +4,25 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from firmware_bridge.device import Command, Device
-from firmware_bridge.mapping.rules import PLACEHOLDER, Rule
+from firmware_bridge.device_record import Command, DeviceRecord
+from firmware_bridge.mapping.rules import PLACEHOLDER, MappingRule
 from firmware_bridge.mapping.values import Values
 from firmware_bridge.names import guarded, label
 from firmware_bridge.tracking.control import Control, Scene
 from firmware_bridge.tracking.message import Events, Message, Reader
 from firmware_bridge.tracking.meter import Meter
 from firmware_bridge.tracking.nodes import Nodes
-from firmware_bridge.tracking.thing import Button, Thing
 from firmware_bridge.tracking.topics import TopicDialect
+from firmware_bridge.tracking.tracked_device import Button, TrackedDevice
 
 _OFFLINE = ("offline", "false", "0", "off", "init", "lost", "disconnected")
 
 
 class Mapped(TopicDialect):
-    def __init__(self, rules: Sequence[Rule], nodes: Nodes) -> None:
+    def __init__(self, rules: Sequence[MappingRule], nodes: Nodes) -> None:
         super().__init__()
         self._nodes = nodes
-        self._patterns: list[tuple[re.Pattern[str], Rule, str]] = []
+        self._patterns: list[tuple[re.Pattern[str], MappingRule, str]] = []
         self.topics = []
         for rule in rules:
             roles = {
@@ -55,30 +55,30 @@ class Mapped(TopicDialect):
         word = message.text().lower()
         return self._nodes[topic].read_online(word not in _OFFLINE, message) if word else ()
 
-    def _thing(self, rule: Rule, names: dict[str, str]) -> Thing:
+    def _thing(self, rule: MappingRule, names: dict[str, str]) -> TrackedDevice:
         def fill(text: str) -> str:
             return PLACEHOLDER.sub(lambda match: names[match[1]], text)
 
         name, kind = fill(rule.name), _kind(rule)
-        thing = self._nodes[fill(rule.availability_topic or rule.name)].thing(kind, name)
-        known, topic = thing.about, rule.send_topic or rule.command_topic
+        tracked = self._nodes[fill(rule.availability_topic or rule.name)].tracked(kind, name)
+        known, topic = tracked.about, rule.send_topic or rule.command_topic
         title = (
             (rule.label and label(fill(rule.label))) or known.label or label(name.partition("/")[2] or name)
         )
         category = rule.category or known.category or ("switch" if kind is Control else "")
         area = label(fill(rule.area)) if rule.area else known.area
         moves = {**known.commands, **(_commands(rule, fill(topic)) if topic else {})}
-        thing.describe(Device(title, guarded(category, title) or None, area, commands=moves))
-        return thing
+        tracked.describe(DeviceRecord(title, guarded(category, title) or None, area, commands=moves))
+        return tracked
 
 
-def _kind(rule: Rule) -> type[Thing]:
+def _kind(rule: MappingRule) -> type[TrackedDevice]:
     if rule.kind == "control":
         return Scene if rule.category in ("scene", "script") else Control
     return Button if rule.kind == "button" else Meter
 
 
-def _commands(rule: Rule, topic: str) -> dict[str, Command]:
+def _commands(rule: MappingRule, topic: str) -> dict[str, Command]:
     payloads = {state.lower(): payload for payload, state in reversed(rule.states.items())} | rule.commands
     moves = {
         state: Command(topic, payload)

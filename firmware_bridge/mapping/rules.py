@@ -15,7 +15,7 @@ MAX_RULES = 500
 PLACEHOLDER = re.compile(r"\{([A-Za-z_][A-Za-z0-9_]*)\}")
 
 
-class Rule(msgspec.Struct, forbid_unknown_fields=True):
+class MappingRule(msgspec.Struct, forbid_unknown_fields=True):
     name: str
     state_topic: str
     command_topic: str | None = None  # where requests are seen
@@ -64,7 +64,7 @@ class Rule(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class _File(msgspec.Struct, forbid_unknown_fields=True):
-    device: list[Rule]
+    device: list[MappingRule]
 
 
 def _check_topic(field: str, topic: str, names: list[str]) -> None:
@@ -76,7 +76,7 @@ def _check_topic(field: str, topic: str, names: list[str]) -> None:
         raise ValueError(f"{field} may have one placeholder a level, and each only once")
 
 
-def load_rules(path: Path) -> list[Rule]:
+def load_rules(path: Path) -> list[MappingRule]:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)

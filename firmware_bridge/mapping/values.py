@@ -3,11 +3,11 @@
 import re
 from typing import Any
 
-from firmware_bridge.mapping.rules import Rule
+from firmware_bridge.mapping.rules import MappingRule
 from firmware_bridge.tracking.control import Control, Scene
 from firmware_bridge.tracking.message import Events, Message
 from firmware_bridge.tracking.meter import Meter
-from firmware_bridge.tracking.thing import Button, Thing
+from firmware_bridge.tracking.tracked_device import Button, TrackedDevice
 from firmware_bridge.tracking.words import MODES, SWITCHING
 
 _USUAL = ("open", "closed", "opening", "closing", "locked", "unlocked", "playing", "paused", "idle")
@@ -18,8 +18,8 @@ _NUMBER = re.compile(
 
 
 class Values:
-    def __init__(self, rule: Rule, thing: Thing) -> None:
-        self._rule, self._thing = rule, thing
+    def __init__(self, rule: MappingRule, tracked: TrackedDevice) -> None:
+        self._rule, self._thing = rule, tracked
         self._absent = False
         self._path = rule.key.split(".") if rule.key else []
         self._listed = {payload.lower(): state.lower() for payload, state in rule.states.items()}
@@ -28,33 +28,35 @@ class Values:
         self._requests = {"toggle": "toggle", **self._states, **sent}
 
     def report(self, message: Message) -> Events:
-        thing, value, level = self._thing, self._value(message), self._rule.level
+        tracked, value, level = self._thing, self._value(message), self._rule.level
         if value is None or value == "":
             return ()
-        if isinstance(thing, Scene):
+        if isinstance(tracked, Scene):
             return (
-                thing.recall(message) if not self._listed or thing.word(value, self._listed) == "on" else ()
+                tracked.recall(message)
+                if not self._listed or tracked.word(value, self._listed) == "on"
+                else ()
             )
-        if isinstance(thing, Button):
-            return thing.press(thing.word(value, self._listed) if self._listed else value, message)
+        if isinstance(tracked, Button):
+            return tracked.press(tracked.word(value, self._listed) if self._listed else value, message)
         if self._listed.get(str(value).lower()) == "unavailable":
             self._absent = True
-            return thing.set_online(False, message)
+            return tracked.set_online(False, message)
         if self._absent:
-            self._absent = thing.offline = False
-            thing.forget()
+            self._absent = tracked.offline = False
+            tracked.forget()
         number = self._number(value)
-        if number is not None and isinstance(thing, Meter):
-            return thing.measure(number, message)
-        if number is not None and level and isinstance(thing, Control):
+        if number is not None and isinstance(tracked, Meter):
+            return tracked.measure(number, message)
+        if number is not None and level and isinstance(tracked, Control):
             if level == "position":
-                return thing.travel("", number, message)
+                return tracked.travel("", number, message)
             # Where no other topic says on and off, 0 does.
             if level in ("brightness", "speed") and "off" in self._listed.values():
-                return thing.dim(level, number, message)
-            return thing.level(level, number, message)
-        state = thing.word(value, self._states)
-        return thing.report("" if state == "toggle" else state, message)
+                return tracked.dim(level, number, message)
+            return tracked.level(level, number, message)
+        state = tracked.word(value, self._states)
+        return tracked.report("" if state == "toggle" else state, message)
 
     def request(self, message: Message) -> Events:
         control, level = self._thing, self._rule.level

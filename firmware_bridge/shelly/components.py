@@ -4,14 +4,14 @@ import re
 
 from msgspec.structs import replace
 
-from firmware_bridge.device import Command, Device
+from firmware_bridge.device_record import Command, DeviceRecord
 from firmware_bridge.event import Cause
 from firmware_bridge.names import guarded, label
 from firmware_bridge.tracking.control import Control
 from firmware_bridge.tracking.message import Events, Fields, Message
 from firmware_bridge.tracking.meter import Meter
 from firmware_bridge.tracking.nodes import Node, Part
-from firmware_bridge.tracking.thing import Button, Thing
+from firmware_bridge.tracking.tracked_device import Button, TrackedDevice
 from firmware_bridge.tracking.words import MOVING, ON_OFF
 
 _COMPONENT = re.compile(r"([a-z0-9]{1,16}):(0|[1-9][0-9]{0,2})")
@@ -39,7 +39,7 @@ class Components:
     def __init__(self, prefix: str, node: Node) -> None:
         self._prefix, self._node = prefix, node
         self._source: object = None
-        self._things: dict[tuple[str, str], Thing] = {}
+        self._things: dict[tuple[str, str], TrackedDevice] = {}
 
     def skip(self) -> Events:
         self._node.skip("unexpected value")
@@ -49,8 +49,8 @@ class Components:
         """A notification's `src` is the hardware's own name, whatever the prefix."""
         if source != self._source and isinstance(source, str):
             self._source = source
-            for (component, suffix), thing in self._things.items():
-                thing.describe(replace(thing.about, identity=self._identity(component, suffix)))
+            for (component, suffix), tracked in self._things.items():
+                tracked.describe(replace(tracked.about, identity=self._identity(component, suffix)))
 
     def report(self, component: str, status: Fields, message: Message) -> Events:
         kind = component.partition(":")[0]
@@ -59,7 +59,7 @@ class Components:
             control = self._thing(Control, component, _CONTROLS[kind])
             events = _report_control(control, kind, status, message) if control else ()
         elif kind in _SENSORS and (value := status.get(_SENSORS[kind][0])) is not None:
-            sensor = self._thing(Thing, component, _SENSORS[kind][1])
+            sensor = self._thing(TrackedDevice, component, _SENSORS[kind][1])
             events = sensor.read(value, ON_OFF, message) if sensor else ()
         if kind in _METERS:
             field, category = _METERS[kind]
@@ -94,20 +94,20 @@ class Components:
         return events + control.request_level("brightness", params.get("brightness"), message)
 
     def _thing(self, kind: type[Part], component: str, category: str, suffix: str = "") -> Part | None:
-        thing = self._things.get((component, suffix))
-        if isinstance(thing, kind):
-            return thing
+        tracked = self._things.get((component, suffix))
+        if isinstance(tracked, kind):
+            return tracked
         match = _COMPONENT.fullmatch(component)
         if not match:
             self.skip()
             return None
         title = label(self._prefix.removeprefix("shellies/"), "" if match[2] == "0" else match[2], suffix)
         moves = _commands(f"{self._prefix}/rpc", match[1], match[2]) if kind is Control else {}
-        about = Device(
+        about = DeviceRecord(
             title, guarded(category, title) or None, None, self._identity(component, suffix), (), moves
         )
         key = f"shelly/{self._prefix}/{component}{suffix}"
-        made = self._things[component, suffix] = self._node.thing(kind, key, about)
+        made = self._things[component, suffix] = self._node.tracked(kind, key, about)
         return made
 
     def _identity(self, component: str, suffix: str) -> str | None:

@@ -4,15 +4,15 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from firmware_bridge.device import Command, Device
+from firmware_bridge.device_record import Command, DeviceRecord
 from firmware_bridge.filters import any_of
 from firmware_bridge.names import guarded, label
 from firmware_bridge.tracking.control import Control
 from firmware_bridge.tracking.message import Events, Message, Reader
 from firmware_bridge.tracking.meter import Meter
 from firmware_bridge.tracking.nodes import Nodes, Part, commands
-from firmware_bridge.tracking.thing import Button, Thing
 from firmware_bridge.tracking.topics import TopicDialect
+from firmware_bridge.tracking.tracked_device import Button, TrackedDevice
 from firmware_bridge.tracking.words import MOVING, ON_OFF, SWITCHING
 
 BASES = ("shellies",)
@@ -56,7 +56,9 @@ class Shelly(TopicDialect):
             meter = self._thing(Meter, node, topic, label(title, category), category)
             return lambda message: meter.measure(message.text(), message)
         if channel == "input":
-            return partial(self._input, node, number, self._thing(Thing, node, key, label(title, "input")))
+            return partial(
+                self._input, node, number, self._thing(TrackedDevice, node, key, label(title, "input"))
+            )
         if channel == "input_event":
             return partial(self._press, self._thing(Button, node, key, title, "button"))
         if channel == "roller":
@@ -121,7 +123,9 @@ class Shelly(TopicDialect):
             meter = self._thing(Meter, node, f"{node}/{other}", label(name, sensed), _METERS[sensed])
             return lambda message: meter.measure(message.text(), message)
         if sensed in _SENSORS:
-            sensor = self._thing(Thing, node, f"{node}/{other}", label(name, sensed), _SENSORS[sensed])
+            sensor = self._thing(
+                TrackedDevice, node, f"{node}/{other}", label(name, sensed), _SENSORS[sensed]
+            )
             return lambda message: sensor.read(message.text(), _STATES, message)
         return None
 
@@ -132,14 +136,14 @@ class Shelly(TopicDialect):
             return self._thermostat(node, name).level("temperature", target.get("value"), message)
         if "motion" not in fields:
             return ()
-        motion = self._thing(Thing, node, f"{node}/sensor/motion", label(name, "motion"), "motion")
+        motion = self._thing(TrackedDevice, node, f"{node}/sensor/motion", label(name, "motion"), "motion")
         light = self._thing(Meter, node, f"{node}/sensor/lux", label(name, "lux"), "illuminance")
         return motion.read(fields["motion"], ON_OFF, message) + light.measure(fields.get("lux"), message)
 
-    def _input(self, node: str, number: str, contact: Thing, message: Message) -> Events:
+    def _input(self, node: str, number: str, contact: TrackedDevice, message: Message) -> Events:
         events = contact.read(message.text(), ON_OFF, message)
         if events and events[-1].state and not events[-1].seed:
-            for output in self._nodes[node].things.values():
+            for output in self._nodes[node].devices.values():
                 if output.kind == "control" and (output.key.endswith(number) or "/relay/" not in output.key):
                     output.explain("person", message)
         return events
@@ -170,6 +174,6 @@ class Shelly(TopicDialect):
         category: str = "",
         moves: dict[str, Command] | None = None,
     ) -> Part:
-        return self._nodes[node].thing(
-            kind, key, Device(title, guarded(category, title) or None, commands=moves or {})
+        return self._nodes[node].tracked(
+            kind, key, DeviceRecord(title, guarded(category, title) or None, commands=moves or {})
         )

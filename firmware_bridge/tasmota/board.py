@@ -2,12 +2,12 @@
 
 from msgspec import Struct
 
-from firmware_bridge.device import Command, Device
+from firmware_bridge.device_record import Command, DeviceRecord
 from firmware_bridge.names import guarded, label
 from firmware_bridge.tracking.control import Control
 from firmware_bridge.tracking.message import Events, Message
 from firmware_bridge.tracking.nodes import Node, Part, commands
-from firmware_bridge.tracking.thing import Thing
+from firmware_bridge.tracking.tracked_device import TrackedDevice
 from firmware_bridge.tracking.words import SWITCHING
 
 FAN_SPEEDS = 3
@@ -39,7 +39,7 @@ class Board:
         self._command_topic = command_topic
         self.found = Discovery(name)
         self._motors: set[int] = set()  # relays that drive a shutter or a fan
-        self._others: dict[str, Thing] = {}
+        self._others: dict[str, TrackedDevice] = {}
 
     def discover(self, found: Discovery, message: Message) -> Events:
         self.found = found
@@ -76,7 +76,7 @@ class Board:
             self._motors.add(number)
             if relay := self.relays.pop(number, None):
                 events += relay.set_online(False, message)
-                self.node.things.pop(relay.key, None)
+                self.node.devices.pop(relay.key, None)
         return events
 
     def shutter(self, number: int) -> Control:
@@ -100,11 +100,11 @@ class Board:
     def part(
         self, kind: type[Part], suffix: str, category: str | None, moves: dict[str, Command] | None = None
     ) -> Part:
-        thing = self._others.get(suffix)
-        if not isinstance(thing, kind):
+        tracked = self._others.get(suffix)
+        if not isinstance(tracked, kind):
             about = self._about(label(self._title(), suffix), suffix, category, moves or {})
-            thing = self._others[suffix] = self.node.thing(kind, f"tasmota/{self.name}/{suffix}", about)
-        return thing
+            tracked = self._others[suffix] = self.node.tracked(kind, f"tasmota/{self.name}/{suffix}", about)
+        return tracked
 
     def _describe(self, number: int) -> Control:
         found, suffix = self.found, str(number) if number > 1 else ""
@@ -116,12 +116,14 @@ class Board:
             switching["brightness"] = Command(f"{self._command_topic}Dimmer", "$value")
         about = self._about(title, str(number), "light" if lights else "switch", switching)
         key = f"tasmota/{self.name}/{suffix}".rstrip("/")
-        relay = self.relays[number] = self.node.thing(Control, key, about)
+        relay = self.relays[number] = self.node.tracked(Control, key, about)
         return relay
 
-    def _about(self, title: str, suffix: str, category: str | None, moves: dict[str, Command]) -> Device:
+    def _about(
+        self, title: str, suffix: str, category: str | None, moves: dict[str, Command]
+    ) -> DeviceRecord:
         identity = f"{self.found.mac[:32]}/{suffix}" if self.found.mac else None
-        return Device(
+        return DeviceRecord(
             title, category and guarded(category, title, self.name), identity=identity, commands=moves
         )
 

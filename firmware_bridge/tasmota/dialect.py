@@ -75,7 +75,7 @@ class Tasmota(TopicDialect):
         if name != EVERYONE:
             return read_request(self._fallbacks.get(name) or self._board(before, after), command, message)
         events = (event for board in self._boards.values() for event in read_request(board, command, message))
-        return tuple(event for event in events if self._nodes.things[event.device].state)
+        return tuple(event for event in events if self._nodes.devices[event.device].state)
 
     def _discover(self, message: Message) -> Events:
         if not message.payload:

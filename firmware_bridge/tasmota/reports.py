@@ -7,7 +7,7 @@ from typing import Any
 from firmware_bridge.tasmota.board import FAN_SPEEDS, Board
 from firmware_bridge.tracking.message import Events, Fields, Message
 from firmware_bridge.tracking.meter import Meter
-from firmware_bridge.tracking.thing import Button, Thing
+from firmware_bridge.tracking.tracked_device import Button, TrackedDevice
 from firmware_bridge.tracking.words import ON_OFF
 
 _FIELD = re.compile(r"(power|dimmer|fanspeed|shutter|button|switch|statussts|statussns)([1-9][0-9]?)?")
@@ -78,7 +78,7 @@ def _read_part(board: Board, name: str, number: int, value: Any, message: Messag
     action = value.get("Action") if isinstance(value, dict) else value
     # A switch input that holds a level may be a motion sensor as well as a rocker.
     if name == "switch" and action in ("ON", "OFF"):
-        return board.part(Thing, f"input{number}", None).read(action, ON_OFF, message)
+        return board.part(TrackedDevice, f"input{number}", None).read(action, ON_OFF, message)
     if isinstance(value, dict) and action != "CLEAR":
         return board.part(Button, f"{name}{number}", "button").press(action, message)
     return ()

@@ -4,7 +4,7 @@ from collections import Counter
 
 from firmware_bridge.event import Level
 from firmware_bridge.tracking.message import Events, Message
-from firmware_bridge.tracking.thing import Thing
+from firmware_bridge.tracking.tracked_device import TrackedDevice
 from firmware_bridge.tracking.travel import Travel
 from firmware_bridge.tracking.words import Words
 
@@ -12,7 +12,7 @@ _FADE = 5.0  # seconds
 _ENDS = {"open": 100.0, "closed": 0.0}
 
 
-class Control(Thing):
+class Control(TrackedDevice):
     kind = "control"
 
     def __init__(self, key: str, route: str, skipped: Counter[str]) -> None:
@@ -91,7 +91,7 @@ class Control(Thing):
         )
 
 
-class Scene(Thing):
+class Scene(TrackedDevice):
     kind = "control"
     follows_node = False
 

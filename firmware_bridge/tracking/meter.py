@@ -4,13 +4,13 @@ from collections import Counter
 
 from firmware_bridge.readings import Readings
 from firmware_bridge.tracking.message import Events, Message
-from firmware_bridge.tracking.thing import Thing
+from firmware_bridge.tracking.tracked_device import TrackedDevice
 
 # Those that tell about people, each with the reading below which it is noise, such as standby power.
 METERS = {"power": 3.0, "illuminance": 3.0, "temperature": 0.5, "humidity": 0.0, "carbon_dioxide": 0.0}
 
 
-class Meter(Thing):
+class Meter(TrackedDevice):
     follows_node = False
 
     def __init__(self, key: str, route: str, skipped: Counter[str]) -> None:

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Literal, TypeVar
 
-from firmware_bridge.device import Command, Device
+from firmware_bridge.device_record import Command, DeviceRecord
 from firmware_bridge.errors import MalformedEvent
 from firmware_bridge.native import MAX_TEXT
 from firmware_bridge.tracking.message import Events, Message
-from firmware_bridge.tracking.thing import Thing
+from firmware_bridge.tracking.tracked_device import TrackedDevice
 from firmware_bridge.tracking.words import ON_OFF, Words
 
 MAX_DEVICES = 10_000  # an ecosystem
@@ -16,13 +16,13 @@ ONLINE: Words = {**ON_OFF, "online": "on", "offline": "off"}
 
 # Whose word it is: the device's own, its hub's about it, or the hub's about itself.
 Speaker = Literal["device", "hub", "gateway"]
-Part = TypeVar("Part", bound=Thing)
+Part = TypeVar("Part", bound=TrackedDevice)
 
 
 class Nodes:
     def __init__(self, route: str, skipped: Counter[str]) -> None:
         self.route, self.skipped = route, skipped
-        self.things: dict[str, Thing] = {}
+        self.devices: dict[str, TrackedDevice] = {}
         self._nodes: dict[str, Node] = {}
 
     def __getitem__(self, name: str) -> "Node":
@@ -44,27 +44,27 @@ class Nodes:
 
     def forget(self, name: str) -> None:
         node = self._nodes.pop(name, None)
-        for key in node.things if node else ():
-            self.things.pop(key, None)
+        for key in node.devices if node else ():
+            self.devices.pop(key, None)
 
 
 class Node:
     def __init__(self, nodes: Nodes) -> None:
-        self.things: dict[str, Thing] = {}
+        self.devices: dict[str, TrackedDevice] = {}
         self._nodes = nodes
         self._down: frozenset[str] = frozenset()
 
-    def thing(self, kind: type[Part], key: str, about: Device | None = None) -> Part:
-        known = self._nodes.things
-        thing = known.get(key)
-        if not isinstance(thing, kind):
+    def tracked(self, kind: type[Part], key: str, about: DeviceRecord | None = None) -> Part:
+        known = self._nodes.devices
+        tracked = known.get(key)
+        if not isinstance(tracked, kind):
             check_room(known, key)
-            thing = known[key] = kind(key, self._nodes.route, self._nodes.skipped)
-            thing.offline = bool(self._down) and thing.follows_node
-        self.things[key] = thing
+            tracked = known[key] = kind(key, self._nodes.route, self._nodes.skipped)
+            tracked.offline = bool(self._down) and tracked.follows_node
+        self.devices[key] = tracked
         if about is not None:
-            thing.describe(about)
-        return thing
+            tracked.describe(about)
+        return tracked
 
     def skip(self, reason: str) -> Events:
         self._nodes.skipped[reason] += 1
@@ -77,11 +77,11 @@ class Node:
                 self.skip("unexpected value")
             return ()
         self._down = self._down - {of} if state == "on" else self._down | {of}
-        things = (thing for thing in self.things.values() if thing.follows_node)
+        devices = (tracked for tracked in self.devices.values() if tracked.follows_node)
         # A device that restarts quickly shows only a fresh `online`. A hub repeats that for other reasons.
         online, restarted = not self._down, of == "device"
         return tuple(
-            event for one in things for event in one.set_online(online, message, restarted=restarted)
+            event for one in devices for event in one.set_online(online, message, restarted=restarted)
         )
 
 

@@ -147,5 +147,7 @@ class Network:
 
 
 def _introduce(units: Iterable[Unit], message: Message) -> Events:
-    things = (thing for unit in units for thing in unit.node.things.values() if thing.kind == "control")
-    return tuple(event for thing in things for event in thing.introduce(message))
+    devices = (
+        tracked for unit in units for tracked in unit.node.devices.values() if tracked.kind == "control"
+    )
+    return tuple(event for tracked in devices for event in tracked.introduce(message))

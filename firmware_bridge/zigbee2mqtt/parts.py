@@ -4,38 +4,38 @@ from collections.abc import Callable
 
 import msgspec
 
-from firmware_bridge.device import Command
+from firmware_bridge.device_record import Command
 from firmware_bridge.event import Cause
 from firmware_bridge.tracking.control import Control
 from firmware_bridge.tracking.message import Events, Fields, Message
 from firmware_bridge.tracking.meter import Meter
-from firmware_bridge.tracking.thing import Button, Thing
+from firmware_bridge.tracking.tracked_device import Button, TrackedDevice
 from firmware_bridge.tracking.words import MOVING
 from firmware_bridge.zigbee2mqtt.exposes import Part
 
-KINDS: dict[str, type[Thing]] = {"sensor": Thing, "meter": Meter, "button": Button}
+KINDS: dict[str, type[TrackedDevice]] = {"sensor": TrackedDevice, "meter": Meter, "button": Button}
 _BY_HAND = ("keypad", "manual", "rfid")
 
 FieldReader = Callable[[Fields, Message], Events]
 
 
-def report_reader(part: Part, thing: Thing) -> FieldReader:
+def report_reader(part: Part, tracked: TrackedDevice) -> FieldReader:
     field, words = part.field, part.words
-    if isinstance(thing, Button):
-        return lambda fields, message: thing.press(fields.get(field), message)
-    if isinstance(thing, Meter):
-        return lambda fields, message: thing.measure(fields.get(field), message)
-    if not isinstance(thing, Control):
-        return lambda fields, message: thing.read(fields.get(field), words, message)
+    if isinstance(tracked, Button):
+        return lambda fields, message: tracked.press(fields.get(field), message)
+    if isinstance(tracked, Meter):
+        return lambda fields, message: tracked.measure(fields.get(field), message)
+    if not isinstance(tracked, Control):
+        return lambda fields, message: tracked.read(fields.get(field), words, message)
     if part.role == "cover":
-        return _CoverReader(part, thing).read
+        return _CoverReader(part, tracked).read
 
     def read(fields: Fields, message: Message) -> Events:
         if part.role == "lock" and (cause := _lock_cause(fields)) != "unknown":
-            thing.explain(cause, message)
-        events = thing.read(fields.get(field), words, message)
+            tracked.explain(cause, message)
+        events = tracked.read(fields.get(field), words, message)
         if part.level:
-            events += thing.level(part.level, _level(part, fields), message, part.full)
+            events += tracked.level(part.level, _level(part, fields), message, part.full)
         return events
 
     return read

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from firmware_bridge.device import Command, Device
+from firmware_bridge.device_record import Command, DeviceRecord
 from firmware_bridge.names import guarded, label
 from firmware_bridge.tracking.control import Control, Scene
 from firmware_bridge.tracking.message import Events, Fields, Message
@@ -38,9 +38,9 @@ class Unit:
         # A lock's `action` names what happened to it, not a button.
         if any(part.role == "lock" for part in parts):
             parts = [part for part in parts if part.role != "button"]
-        self._derived, things = bool(members), []
+        self._derived, devices = bool(members), []
         for part in parts[:MAX_PARTS]:
-            about = Device(
+            about = DeviceRecord(
                 label(self.name, part.suffix if part.role != "button" else ""),
                 part.category or guarded(part.role, self.name, model),
                 identity=self._identity(part.suffix),
@@ -48,22 +48,22 @@ class Unit:
                 commands=commands_for(part, f"{self.topic}/set") if self._addressable() else {},
             )
             key = f"{self.topic}/{part.suffix}" if part.suffix else self.topic
-            things.append((part, self.node.thing(KINDS.get(part.role, Control), key, about)))
-        self.controls = [(part, thing) for part, thing in things if isinstance(thing, Control)]
+            devices.append((part, self.node.tracked(KINDS.get(part.role, Control), key, about)))
+        self.controls = [(part, tracked) for part, tracked in devices if isinstance(tracked, Control)]
         self.endpoints |= {name: name for part, _ in self.controls if (name := part.suffix.split("/")[0])}
         if parts != self._parts:
-            self._parts, self._readers = parts, [report_reader(part, thing) for part, thing in things]
+            self._parts, self._readers = parts, [report_reader(part, tracked) for part, tracked in devices]
 
     def scene(self, number: int, name: str | None = None, endpoint: str = "") -> Scene:
         suffix = f"{endpoint}/scene/{number}".lstrip("/")
-        scene = self.node.thing(Scene, f"{self.topic}/{suffix}")
+        scene = self.node.tracked(Scene, f"{self.topic}/{suffix}")
         if name or not scene.about.label:
             controls = self.controls if self.listed else []  # else it may be a group of unknown members
             members = [key for _, control in controls for key in control.about.members or (control.key,)]
             topic = "/".join(filter(None, (self.topic, endpoint, "set")))
             recall = {"on": Command(topic, f'{{"scene_recall":{number}}}')} if self._addressable() else {}
             title = label(self.name, name or f"scene {number}")
-            scene.describe(Device(title, "scene", None, self._identity(suffix), tuple(members), recall))
+            scene.describe(DeviceRecord(title, "scene", None, self._identity(suffix), tuple(members), recall))
         return scene
 
     def read_state(self, message: Message) -> Events:

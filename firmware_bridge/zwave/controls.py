@@ -3,13 +3,13 @@
 import re
 from functools import partial
 
-from firmware_bridge.device import Command
+from firmware_bridge.device_record import Command
 from firmware_bridge.names import spaced
 from firmware_bridge.tracking.control import Control
 from firmware_bridge.tracking.message import Events, Message, Reader
 from firmware_bridge.tracking.nodes import commands
 from firmware_bridge.tracking.words import ON_OFF, Words
-from firmware_bridge.zwave.values import Address, value_of
+from firmware_bridge.zwave.values import ValueAddress, value_of
 
 FULL = 99
 _SWITCH = {**ON_OFF, "255": "on", "99": "on"}
@@ -57,12 +57,12 @@ _POSITIONS = ("1", "3", "5", "7", "13", "15", "17")  # the keys of a window cove
 _RESTORE = (255, "255")  # on, at the level that it had last
 
 
-def bind_control(address: Address) -> Reader | None:
+def bind_control(address: ValueAddress) -> Reader | None:
     kind, field, request = address.kind, address.field, address.request
     if kind in _SIMPLE:
         part, category, current, target, words, payloads = _SIMPLE[kind]
         if field == current or (request and field == target):
-            control = address.thing(
+            control = address.tracked(
                 Control, part, category, commands(f"{address.stem}{target}/set", **payloads)
             )
             read = control.request if request else control.read
@@ -70,7 +70,7 @@ def bind_control(address: Address) -> Reader | None:
     elif kind == "thermostat_setpoint" and field == "setpoint" and address.key in ("1", "2"):
         moves = {"temperature": Command(f"{address.stem}setpoint/{address.key}/set", "$value")}
         part = "thermostat" if address.key == "1" else "thermostat/cooling"
-        thermostat = address.thing(Control, part, "climate", moves)
+        thermostat = address.tracked(Control, part, "climate", moves)
         level = thermostat.request_level if request else thermostat.level
         return lambda message: level("temperature", value_of(message), message)
     elif kind == "switch_multilevel" or (kind == "window_covering" and address.key in _POSITIONS):
@@ -82,23 +82,23 @@ def bind_control(address: Address) -> Reader | None:
     return None
 
 
-def _multilevel(address: Address, *, motor: bool) -> Control:
+def _multilevel(address: ValueAddress, *, motor: bool) -> Control:
     covering, words = address.kind == "window_covering", spaced(address.name.rpartition("/")[2])
     part = f"covering{address.key}" if covering else "multilevel"
     topic = f"{address.stem}targetValue{'/' + address.key if covering else ''}/set"
     level = Command(topic, "$value", FULL / 100)
-    control = address.node.thing(Control, address.device(part))
+    control = address.node.tracked(Control, address.device(part))
     was_cover = "position" in control.about.commands
     if motor or covering or was_cover or (_COVER.search(words) and "light" not in words):
         if not was_cover:
             control.forget()
-        return address.thing(
+        return address.tracked(
             Control, part, "cover", {**commands(topic, open="99", closed="0"), "position": level}
         )
     category, name = (
         ("fan", "speed") if "fan" in words.split() and "light" not in words else ("light", "brightness")
     )
-    return address.thing(Control, part, category, {**commands(topic, on="255", off="0"), name: level})
+    return address.tracked(Control, part, category, {**commands(topic, on="255", off="0"), name: level})
 
 
 def _report(control: Control, message: Message) -> Events:

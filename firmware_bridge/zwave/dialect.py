@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from firmware_bridge.device import Command, Device
+from firmware_bridge.device_record import Command, DeviceRecord
 from firmware_bridge.filters import any_of
 from firmware_bridge.tracking.control import Scene
 from firmware_bridge.tracking.message import Events, Message, Reader
@@ -12,7 +12,7 @@ from firmware_bridge.tracking.nodes import Nodes
 from firmware_bridge.tracking.topics import TopicDialect, ignore
 from firmware_bridge.zwave.controls import bind_control
 from firmware_bridge.zwave.sensors import bind_sensor
-from firmware_bridge.zwave.values import CLASSES, Address, value_of
+from firmware_bridge.zwave.values import CLASSES, ValueAddress, value_of
 
 BASES = ("zwave",)
 
@@ -41,7 +41,9 @@ class ZWave(TopicDialect):
             name, kind, endpoint, field, key, request = match.groups("")
             node = self._nodes[f"{base}/{name}"]
             stem = f"{base}/{rest[: match.start(4)]}"
-            address = Address(node, base, name, CLASSES[kind], int(endpoint), field, key, bool(request), stem)
+            address = ValueAddress(
+                node, base, name, CLASSES[kind], int(endpoint), field, key, bool(request), stem
+            )
             return bind_control(address) or (None if request else bind_sensor(address)) or ignore
         if rest.endswith("/status") and rest.count("/") <= 2:
             return partial(self._status, topic.removesuffix("/status"))
@@ -57,7 +59,7 @@ class ZWave(TopicDialect):
         match message.fields().get("args"):
             case [int(number)] if 0 <= number < 10_000:
                 recall = {"on": Command(topic, f'{{"args":[{number:d}]}}')}
-                about = Device(f"Z-Wave scene {number:d}", "scene", commands=recall)
-                return self._nodes[base].thing(Scene, f"{base}/scene/{number:d}", about).recall(message)
+                about = DeviceRecord(f"Z-Wave scene {number:d}", "scene", commands=recall)
+                return self._nodes[base].tracked(Scene, f"{base}/scene/{number:d}", about).recall(message)
         self._nodes.skipped["unexpected value"] += 1
         return ()

@@ -5,9 +5,9 @@ from functools import partial
 from firmware_bridge.event import Cause
 from firmware_bridge.tracking.message import Events, Message, Reader
 from firmware_bridge.tracking.meter import Meter
-from firmware_bridge.tracking.thing import Button, Thing
+from firmware_bridge.tracking.tracked_device import Button, TrackedDevice
 from firmware_bridge.tracking.words import ON_OFF, Words
-from firmware_bridge.zwave.values import Address, value_of
+from firmware_bridge.zwave.values import ValueAddress, value_of
 
 _MOTION = {"0": "off", "7": "on", "8": "on"}
 _DOOR = {"22": "on", "5632": "on", "5633": "on", "23": "off", "0": ""}
@@ -31,19 +31,19 @@ _LOCK_NOTICES: dict[str, Cause] = {"Manual_": "person", "Keypad_": "person", "Au
 _HELD = 1.0  # seconds; a held key is reported again every 200 ms
 
 
-def bind_sensor(address: Address) -> Reader | None:
+def bind_sensor(address: ValueAddress) -> Reader | None:
     what = (address.kind, address.key or address.field)
     if what in _SENSORS:
         category, words = _SENSORS[what]
-        sensor = address.thing(Thing, category, category)
+        sensor = address.tracked(TrackedDevice, category, category)
         return lambda message: sensor.read(value_of(message), words, message)
     if what in _METERS and (address.kind != "meter" or address.field == "value"):
-        meter = address.thing(Meter, _METERS[what], _METERS[what])
+        meter = address.tracked(Meter, _METERS[what], _METERS[what])
         return lambda message: meter.measure(value_of(message), message)
     if address.kind == "central_scene" and address.field == "scene":
-        return _Key(address.thing(Button, f"button{address.key.lstrip('0')}", "button")).read
+        return _Key(address.tracked(Button, f"button{address.key.lstrip('0')}", "button")).read
     if what == ("scene_activation", "sceneId"):
-        button = address.thing(Button, "button", "button")
+        button = address.tracked(Button, "button", "button")
         return lambda message: button.press(value_of(message), message)
     if address.kind == "notification" and address.key.endswith("_operation"):
         for start, cause in _LOCK_NOTICES.items():
@@ -63,8 +63,8 @@ class _Key:
         return () if repeated else self._button.press(gesture, message)
 
 
-def _explain(address: Address, cause: Cause, message: Message) -> Events:
+def _explain(address: ValueAddress, cause: Cause, message: Message) -> Events:
     """The payload is left unread: it can hold the code that was typed."""
-    if lock := address.node.things.get(address.device("lock")):
+    if lock := address.node.devices.get(address.device("lock")):
         lock.explain(cause, message)
     return ()

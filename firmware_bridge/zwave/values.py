@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from firmware_bridge.device import Command, Device
+from firmware_bridge.device_record import Command, DeviceRecord
 from firmware_bridge.names import guarded, label
 from firmware_bridge.tracking.message import Message
 from firmware_bridge.tracking.nodes import Node, Part
@@ -27,7 +27,7 @@ _NUMBERS = {
 CLASSES = {**_NUMBERS, **{name: name for name in _NUMBERS.values()}}
 
 
-class Address(Struct):
+class ValueAddress(Struct):
     node: Node
     base: str
     name: str  # the node's, after its location
@@ -42,21 +42,23 @@ class Address(Struct):
         """The same whether the gateway writes classes as numbers or as names."""
         return f"{self.base}/{self.name}/{part}" + (f"/{self.endpoint}" if self.endpoint else "")
 
-    def thing(
+    def tracked(
         self, kind: type[Part], part: str, category: str, moves: dict[str, Command] | None = None
     ) -> Part:
-        thing = self.node.thing(kind, self.device(part))
+        tracked = self.node.tracked(kind, self.device(part))
         location, _, name = self.name.rpartition("/")
         named = f"node {name}" if name.isdigit() else name
-        detail = part.partition("/")[2] if thing.kind == "control" else part
+        detail = part.partition("/")[2] if tracked.kind == "control" else part
         title = label(named, str(self.endpoint or ""), detail)
         moves = (
-            {**thing.about.commands, **(moves or {})}
-            if thing.about.category == guarded(category, name)
+            {**tracked.about.commands, **(moves or {})}
+            if tracked.about.category == guarded(category, name)
             else moves
         )
-        thing.describe(Device(title, guarded(category, name), label(location) or None, commands=moves or {}))
-        return thing
+        tracked.describe(
+            DeviceRecord(title, guarded(category, name), label(location) or None, commands=moves or {})
+        )
+        return tracked
 
 
 def value_of(message: Message) -> Any:

@@ -1,0 +1,1 @@
+"""Home Assistant's WebSocket API as a source of events."""

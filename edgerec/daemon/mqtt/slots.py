@@ -1,0 +1,64 @@
+"""Three slots for the confident entries. What a slot shows never changes under a person's finger."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from edgerec.daemon.mqtt.messages import Recommendation, Suggestion
+from edgerec.home.change import LEAD
+from edgerec.home.devices.device import Action
+from edgerec.home.devices.levels import split
+from edgerec.home.devices.states import TIMESTAMP
+from firmware_bridge.homeassistant.services import service_for
+
+COUNT = 3
+_EMPTY = 10.0  # seconds that a slot stays empty, so that a press meant for its last entry does nothing
+_ABSENCE = 120.0  # seconds before an entry may come back, against flapping around the threshold
+_MAX_LABEL = 255  # Home Assistant's limit for a state
+
+
+@dataclass
+class _Slot:
+    shown: Suggestion | None = None
+    action: Action = ("", "")
+    changed: float = -math.inf
+
+
+class Slots:
+    def __init__(self) -> None:
+        self._slots = [_Slot() for _ in range(COUNT)]
+        self._left: dict[str, float] = {}
+        self.shown: list[Suggestion] = []
+
+    def update(self, entries: Sequence[Recommendation], now: float) -> bool:
+        """Whether any slot has changed. An entry keeps its slot, whatever its rank."""
+        confident = {entry.id: entry for entry in entries if entry.confident}
+        if not (confident or self.shown):
+            return False
+        self._left = {key: then for key, then in self._left.items() if abs(now - then) < _ABSENCE}
+        for slot in self._slots:
+            if slot.shown is not None and confident.pop(slot.shown.id, None) is None:
+                self._left[slot.shown.id] = now
+                slot.shown, slot.changed = None, now
+        waiting = [entry for entry in confident.values() if entry.id not in self._left]
+        for number, slot in enumerate(self._slots, 1):
+            while waiting and slot.shown is None and abs(now - slot.changed) >= _EMPTY:
+                entry = waiting.pop(0)
+                if suggestion := _suggestion(number, entry):
+                    slot.shown, slot.action, slot.changed = suggestion, (entry.device, entry.state), now
+        before, self.shown = self.shown, [slot.shown for slot in self._slots if slot.shown]
+        return self.shown != before
+
+    def pressed(self, number: int, now: float) -> Action | None:
+        """The action that a person can have read in that slot."""
+        slot = self._slots[number - 1] if 1 <= number <= COUNT else _Slot()
+        return slot.action if slot.shown and now - slot.changed >= LEAD else None
+
+
+def _suggestion(number: int, entry: Recommendation) -> Suggestion | None:
+    if TIMESTAMP.match(entry.state):
+        return None  # a date that was set once is of no use again
+    level, value = split(entry.state)
+    service, data = service_for(entry.device, value, level) or (None, None)
+    label = entry.label if len(entry.label) <= _MAX_LABEL else f"{entry.label[:200]}…{entry.label[-54:]}"
+    return Suggestion(number, entry.id, label, entry.reason, entry.device, service, data, entry.command)

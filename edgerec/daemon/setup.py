@@ -1,0 +1,37 @@
+"""All that a daemon is told when it starts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from edgerec.daemon.mqtt.messages import Topics
+from edgerec.recommend.trust import Permissions
+from firmware_bridge.broker import Broker
+
+
+@dataclass(frozen=True)
+class HomeAssistantLogin:
+    url: str
+    token: str = field(repr=False)
+    ca_file: Path | None = None
+
+
+@dataclass(frozen=True)
+class Setup:
+    broker: Broker
+    state_dir: Path
+    model: Path | None = None
+    top_k: int = 5
+    timezone: str | None = None
+    clock: Literal["wall", "events"] = "wall"
+    topics: Topics = field(default_factory=Topics)
+    bases: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    mapping: Path | None = None
+    home_assistant: HomeAssistantLogin | None = None
+    bot_users: Sequence[str] = ()
+    permissions: Permissions = field(default_factory=Permissions)
+    discovery: str | None = "homeassistant"  # its prefix
+    keep_days: int | None = None
+    client_id: str | None = None
+    keep_session: bool = True

@@ -1,1 +1,0 @@
-"""Stored events: the journal and the file importers."""

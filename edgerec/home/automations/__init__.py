@@ -1,0 +1,1 @@
+"""Infers automations from their exact timing, where no source says who made a change."""

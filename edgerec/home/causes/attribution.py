@@ -1,0 +1,191 @@
+"""Who caused a change, from what the hub and the wire tell: contexts, calls and presses.
+
+Home Assistant's own attribution is evidence, with known errors. It loses the context of a device that answers
+slowly, lends a call's context to whatever the device does within five seconds, and gives an automation that
+the clock starts neither a user nor a parent.
+"""
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal
+
+from edgerec.home.devices.device import Device, State
+from edgerec.home.devices.states import TRAVELS
+from firmware_bridge.event import HOME_ASSISTANT, Event
+
+# press, accept: a button's, which passes on to the automation that it starts.
+Author = Literal["person", "accepted", "automation", "unknown", "status", "press", "accept"]
+
+_ANSWER = 30.0  # seconds within which a report answers a call
+_LENT = 5.5
+_CHAIN = 0.3  # seconds between the steps of one run, where they carry no context
+_PRESS = 1.0
+_SCENE = 2.0
+_BURST = 0.05
+_KEPT = 1000
+_OPPOSITES = {"on": "off", "open": "closed", "locked": "unlocked", "playing": "paused"}
+_OPPOSITES |= {other: one for one, other in _OPPOSITES.items()}
+_PASSED_ON: dict[Author, Author] = {"press": "person", "accept": "accepted"}
+
+
+@dataclass(slots=True, eq=False)
+class Origin:
+    """One press, call or run, which may change many devices."""
+
+    author: Author
+    time: float
+    intent: str | None = None  # the device of its first call, such as a group whose members report first
+    action: State | None = None  # the change that was counted
+    quiet: bool = False  # no other control had just changed when it began
+    changed: dict[str, tuple[str, float]] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class _Call:
+    state: str | None  # None: whatever comes
+    time: float
+    origin: Origin
+
+
+class Attribution:
+    def __init__(self) -> None:
+        self._origins: dict[str, Origin] = {}
+        self._calls: dict[tuple[str, str | None], _Call] = {}  # by device and level
+        self._running = self._last = Origin("unknown", -math.inf)  # the hub's latest; the latest to act
+        self._bare_run: Origin | None = None  # the latest run, if its source has no contexts
+        self._pressed = -math.inf
+
+    def note_press(self, event: Event, time: float, *, accept: bool = False) -> None:
+        if not accept:
+            self._pressed = time
+        if event.context_id and (event.user or not accept):
+            self._remember(event.context_id, Origin("accept" if accept else "press", time))
+
+    def note_run(self, event: Event, time: float, *, own: bool) -> None:
+        """An automation has started, or somebody has called for it."""
+        author = self._author(event, "automation")
+        if event.command:
+            # Running an automation by hand is like pressing a remote, unless it is a step of another run.
+            if event.context_id not in self._origins and (author == "person" or not event.context_id):
+                self._pressed = time
+            return
+        # A remote that triggers it directly leaves no parent, and one seen by two routes an unknown one.
+        pressed = time - self._pressed < (_CHAIN if event.parent_id else _PRESS)
+        if pressed and event.parent_id not in self._origins and not event.user:
+            author = "person"
+        origin = self._remember(event.context_id, Origin(author, time))
+        if not own or author == "accepted":
+            self._running = origin
+            self._bare_run = origin if event.context_id is None else None
+
+    def note_seed(self, event: Event, time: float) -> None:
+        """A group follows a member that was found in some state, in the same context."""
+        if event.context_id and event.context_id not in self._origins:
+            self._remember(event.context_id, Origin("status", time))
+
+    def note_call(self, device: Device, event: Event, time: float) -> None:
+        origin = self._origins.get(event.context_id or "")
+        if origin is None or origin.author in _PASSED_ON:
+            if event.context_id is None and event.cause == "unknown" and time - self._running.time < _CHAIN:
+                origin = self._running
+            else:
+                origin = self._remember(event.context_id, Origin(self._author(event, "unknown"), time))
+        if event.route == HOME_ASSISTANT:
+            self._running, origin.time = origin, time
+        wanted = None if event.property or event.state == "toggle" else TRAVELS.get(event.state, event.state)
+        needless = wanted is not None and not device.allows(wanted)
+        if origin.intent is None and not needless:
+            origin.intent = device.key
+        self._expect(device.key, event.property, _Call(wanted, time, origin))
+        self.expect_members(device, origin, time)
+
+    def expect_members(self, device: Device, origin: Origin, time: float) -> None:
+        # Only a blind may take long: a lamp that changes seconds later was switched anew.
+        since = time if device.category == "cover" else time - _ANSWER + _SCENE
+        for member in _members(device):
+            for level in (None, "brightness", "position"):
+                self._expect(member, level, _Call(None, since, origin))
+
+    def is_called_for(self, state: State, event: Event, time: float) -> bool:
+        call = self._calls.get((state.device.key, event.property))
+        return call is not None and time - call.time < _LENT and call.state in (None, state.name)
+
+    def origin(self, state: State, event: Event, time: float) -> Origin:
+        """Of a control's change."""
+        key = state.device.key
+        call = self._calls.get((key, event.property))
+        answers = call is not None and time - call.time < _ANSWER and call.state in (None, state.name)
+        if answers:
+            del self._calls[key, event.property]
+        origin = self._origins.get(event.context_id or "")
+        author = self._author(event, "unknown")
+        if origin is not None and origin.author not in _PASSED_ON:
+            if not answers and self._contradicts(origin, call, state, time):
+                origin = self._remember(event.context_id, Origin("unknown", time))
+        elif call and answers and (author == "unknown" or call.origin.author in ("unknown", author)):
+            origin = self._remember(event.context_id, call.origin)
+            origin.author = origin.author if author == "unknown" else author
+        elif author == "unknown" and self._follows_last(state, event, time):
+            origin = self._last
+        elif (
+            author == "unknown"
+            and not event.context_id
+            and (run := self._bare_run)
+            and time - run.time < _PRESS
+        ):
+            origin = run
+        else:
+            origin = self._remember(event.context_id, Origin(author, time))
+        if origin.author == "unknown" and time - self._pressed < _PRESS:
+            origin.author = "person"
+        if event.property is None and len(origin.changed) < _KEPT:
+            origin.changed[key] = (state.name, time)
+        if origin is self._running and event.context_id:
+            self._running = Origin("unknown", -math.inf)  # once it is answered, a further call is a new one
+        if origin.action is None:
+            self._last, origin.time = origin, time
+        return origin
+
+    def _author(self, event: Event, otherwise: Author) -> Author:
+        if event.cause != "unknown":
+            return event.cause
+        parent = self._origins.get(event.parent_id or "")
+        if parent is not None and parent.author in _PASSED_ON:
+            return _PASSED_ON[parent.author]
+        return "person" if event.user and event.route else "automation" if event.parent_id else otherwise
+
+    def _follows_last(self, state: State, event: Event, time: float) -> bool:
+        """In a source without contexts, only the time tells a scene's lamps."""
+        action, since = self._last.action, time - self._last.time
+        if action is None or event.context_id or state.device.momentary:
+            return False
+        changed, key = self._last.changed, state.device.key
+        if any(time - changed[member][1] < _CHAIN for member in _members(state.device) if member in changed):
+            return True  # a group follows its members
+        if action.device.momentary and key in (_members(action.device) or (key,)):
+            return since < _SCENE and (key not in changed or time - changed[key][1] < _CHAIN)
+        return event.route == HOME_ASSISTANT and event.arrival is None and since < _BURST
+
+    @staticmethod
+    def _contradicts(origin: Origin, call: _Call | None, state: State, time: float) -> bool:
+        wanted, then = origin.changed.get(state.device.key, (None, -math.inf))
+        if call is not None and call.origin is origin and call.time > then:
+            wanted, then = call.state, call.time
+        return wanted is not None and _OPPOSITES.get(wanted) == state.name and _CHAIN < time - then < _LENT
+
+    def _expect(self, key: str, level: str | None, call: _Call) -> None:
+        self._calls.pop((key, level), None)
+        self._calls[key, level] = call
+        if len(self._calls) > _KEPT:
+            del self._calls[next(iter(self._calls))]
+
+    def _remember(self, context: str | None, origin: Origin) -> Origin:
+        if context is not None:
+            self._origins[context] = origin
+            if len(self._origins) > _KEPT:
+                del self._origins[next(iter(self._origins))]
+        return origin
+
+
+def _members(device: Device) -> tuple[str, ...]:
+    return device.about.members if device.about else ()

@@ -1,0 +1,120 @@
+"""Devices and the states they have been seen in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from edgerec.home.devices.bands import Bands
+from firmware_bridge.device_record import DeviceRecord
+from firmware_bridge.event import Kind, Level
+
+Action = tuple[str, str]  # a control's key and a state
+
+_SENSOR_DOMAINS = (
+    *("sensor", "binary_sensor", "person", "device_tracker", "sun", "weather", "zone", "calendar"),
+    *("air_quality", "automation", "geo_location", "image", "schedule", "timer", "update"),
+)
+_KIND_OF_DOMAIN: dict[str, Kind] = {
+    **dict.fromkeys(_SENSOR_DOMAINS, "sensor"),
+    **dict.fromkeys(("event", "button", "input_button"), "button"),
+}
+KNOWN_DOMAINS = frozenset(
+    {
+        *_KIND_OF_DOMAIN,
+        "light",
+        "switch",
+        "cover",
+        "climate",
+        "fan",
+        "lock",
+        "media_player",
+        "scene",
+        "script",
+    }
+    | {"vacuum", "valve", "humidifier", "water_heater", "siren", "number", "select", "input_boolean"}
+)
+RESTING = frozenset({"off", "false", "0", "closed", "close", "clear", "idle", "standby", "absent", "locked"})
+
+
+def domain_of(key: str) -> str:
+    """The Home Assistant domain in a device's name, or an empty text."""
+    domain, dot, _ = key.partition(".")
+    return domain.lower() if dot else ""
+
+
+def default_kind(key: str) -> Kind:
+    return _KIND_OF_DOMAIN.get(domain_of(key), "control")
+
+
+def is_momentary(key: str) -> bool:
+    """Scenes and scripts run; they are never already in a state."""
+    return domain_of(key) in ("scene", "script")
+
+
+@dataclass(slots=True, eq=False)
+class Device:
+    key: str
+    kind: Kind
+    momentary: bool
+    category: str | None
+    own: bool  # one of edgerec's entities in Home Assistant
+    label: str | None = None
+    state: State | None = None
+    available: bool = True
+    reported: float = 0.0
+    states: dict[str, State] = field(default_factory=dict)
+    levels: dict[Level, State] | None = None  # those that it has beside its state
+    bands: Bands | None = None
+    stamp: str | None = None  # when a scene or button says that it was last used
+    route: str | None = None
+    about: DeviceRecord | None = None
+    duplicate_of: Device | None = None  # the same device by a better route
+    retired: bool = False  # another device has taken its name
+    risky: bool = False  # a scene or script that was seen to do something sensitive
+
+    @property
+    def uses(self) -> int:
+        return sum(state.chosen for state in self.states.values())
+
+    def enter(self, state: State) -> State | None:
+        """Returns the state that this one replaces."""
+        if state.level is None or not state.layered:
+            previous, self.state = self.state, state
+            return previous
+        self.levels = self.levels or {}
+        previous, self.levels[state.level] = self.levels.get(state.level), state
+        return previous
+
+    def takes_levels(self, state: State) -> bool:
+        """A lamp that is off has no brightness to set."""
+        return self.state is None or not self.state.resting or state.level == "temperature"
+
+    def allows(self, name: str) -> bool:
+        """Whether a person could put it in the state of that name now."""
+        if self.kind != "control" or not self.available or self.duplicate_of or self.retired:
+            return False
+        if self.levels and (state := self.states.get(name)) and state.level and state.layered:
+            return self.levels.get(state.level) is not state and self.takes_levels(state)
+        return self.momentary or self.state is None or self.state.name != name
+
+
+@dataclass(slots=True, eq=False)
+class State:
+    device: Device
+    name: str
+    token: int  # unique in the home, and never reused
+    resting: bool  # off, closed and the like
+    band: bool
+    entered: float = 0.0
+    level: Level | None = None
+    value: float | None = None
+    chosen: int = 0  # how often a person put the device in it
+
+    @property
+    def action(self) -> Action:
+        return self.device.key, self.name
+
+    @property
+    def layered(self) -> bool:
+        """A lamp is on and at some brightness, whereas a blind's position is its state."""
+        return self.level is not None and self.level != "position"

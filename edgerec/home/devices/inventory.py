@@ -1,0 +1,125 @@
+"""The home's devices, by their names, former names, identities and groups."""
+
+from edgerec.home.clock import DAY
+from edgerec.home.devices.device import (
+    KNOWN_DOMAINS,
+    RESTING,
+    Action,
+    Device,
+    State,
+    default_kind,
+    domain_of,
+    is_momentary,
+)
+from firmware_bridge.device_record import DeviceRecord
+from firmware_bridge.event import Event
+
+MAX_DEVICES = 10_000
+# Past that limit, a device that nobody uses makes room once it has been silent for this long.
+_ABANDONED = 7 * DAY
+MAX_STATES = 64  # a device; the one unused for longest makes room
+
+
+class Devices:
+    def __init__(self) -> None:
+        self.by_key: dict[str, Device] = {}  # and by former names
+        self._by_identity: dict[tuple[str | None, str], Device] = {}
+        self._groups: dict[str, list[Device]] = {}  # by member
+        self._tokens = 0
+        self._tidied = 0.0
+
+    def add(self, key: str, time: float) -> Device | None:
+        if len(self.by_key) >= MAX_DEVICES and time - self._tidied > DAY:
+            self._tidy(time)
+        if len(self.by_key) >= MAX_DEVICES:
+            return None
+        domain = domain_of(key)
+        own = domain in KNOWN_DOMAINS and key.startswith("edgerec_", len(domain) + 1)
+        category = domain if domain in KNOWN_DOMAINS else None
+        device = self.by_key[key] = Device(key, default_kind(key), is_momentary(key), category, own)
+        return device
+
+    def distinct(self) -> list[Device]:
+        """Each device once, whatever names and routes it has."""
+        return [
+            device
+            for key, device in self.by_key.items()
+            if key == device.key and not (device.duplicate_of or device.own)
+        ]
+
+    def find(self, action: Action) -> State | None:
+        device = self.by_key.get(action[0])
+        return device.states.get(action[1]) if device else None
+
+    def state(self, device: Device, name: str, *, band: bool = False) -> State:
+        state = device.states.get(name)
+        if state is None:
+            if len(device.states) >= MAX_STATES:
+                spare = min(device.states.values(), key=lambda other: (other.chosen > 1, other.entered))
+                del device.states[spare.name]
+            self._tokens += 1
+            state = device.states[name] = State(device, name, self._tokens, name in RESTING, band)
+        return state
+
+    def is_described(self, event: Event) -> bool:
+        device = self.by_key.get(event.device)
+        return device is not None and device.key == event.device and device.about == event.about
+
+    def describe(self, event: Event, time: float) -> Device | None:
+        """Take in a device's record. Returns the device that has lost its name to it, if one has."""
+        about, key = event.about or DeviceRecord(), event.device
+        named = self.by_key.get(key)
+        if named is not None and named.key != key:
+            named = None  # only a former name, so it is free
+        known = self._by_identity.get((event.route, about.identity)) if about.identity else None
+        device = known or named or self.add(key, time)
+        if device is None:
+            return None
+        self._unlist(device)
+        self.by_key[key] = device
+        device.key, device.about, device.route, device.retired = key, about, event.route, False
+        device.kind, device.label = event.kind or device.kind, about.label or device.label
+        device.category = about.category or device.category
+        device.momentary = device.category in ("scene", "script")
+        self._list(device)
+        if named is None or named is device:
+            return None
+        named.retired = True
+        return named
+
+    def trade_names(self, one: Device, other: Device) -> None:
+        self._unlist(one)
+        self._unlist(other)
+        for name in ("key", "label", "category", "route", "about"):
+            ours = getattr(one, name)
+            setattr(one, name, getattr(other, name))
+            setattr(other, name, ours)
+        for device in (one, other):
+            self.by_key[device.key] = device
+            self._list(device)
+
+    def groups_of(self, device: Device) -> list[Device]:
+        return self._groups.get(device.key, [])
+
+    def _list(self, device: Device) -> None:
+        if about := device.about:
+            if about.identity:
+                self._by_identity[device.route, about.identity] = device
+            for member in () if device.momentary else set(about.members):
+                self._groups.setdefault(member, []).append(device)
+
+    def _unlist(self, device: Device) -> None:
+        if about := device.about:
+            self._by_identity.pop((device.route, about.identity or ""), None)
+            for member in set(about.members) & self._groups.keys():
+                self._groups[member] = [group for group in self._groups[member] if group is not device]
+                if not self._groups[member]:
+                    del self._groups[member]
+
+    def _tidy(self, time: float) -> None:
+        self._tidied = time
+        for key, device in list(self.by_key.items()):
+            if time - device.reported > _ABANDONED and device.uses < 2:
+                self._unlist(device)
+                device.retired = True
+                del self.by_key[key]

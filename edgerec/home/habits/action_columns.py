@@ -1,0 +1,103 @@
+"""The actions that people have taken in this home, one column each."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgerec.home.change import Change
+from edgerec.home.devices.device import Device, State
+
+MAX_ACTIONS = 1024  # the one unused for longest makes room
+_STEP = 8
+
+# Rows of `stamps`: the value of a clock or tally when something last happened.
+DEVICE_CHANGED, ACTION_DONE, CHANGES_THEN, EVENTS_THEN = range(4)
+TRAITS = ("resting", "undoes", "leaves_rest", "device_states", "uses")
+_RESTING, _UNDOES, _LEAVES_REST, _STATES, _USES = range(len(TRAITS))
+
+
+class ActionColumns:
+    def __init__(self) -> None:
+        self.states: list[State] = []
+        self.uses: list[int] = []
+        self.columns: dict[State, int] = {}
+        self.changes = 0
+        self.setting = 0  # a hash of the states of all controls
+        self.possible: NDArray[np.bool_] = np.zeros(_STEP, bool)
+        self.stamps: NDArray[np.float64] = np.zeros((4, _STEP))
+        self.traits: NDArray[np.float32] = np.zeros((len(TRAITS), _STEP), np.float32)
+        self._of_device: dict[Device, list[int]] = {}
+
+    @property
+    def width(self) -> int:
+        return len(self.possible)
+
+    def admit(self, state: State) -> int:
+        """Give a new action a column, which may be one that another action held."""
+        siblings = self._of_device.setdefault(state.device, [])
+        stale = [column for column in siblings if not self._alive(column)]
+        if stale or len(self.states) == MAX_ACTIONS:
+            column = stale[0] if stale else int(self.stamps[ACTION_DONE].argmin())
+            old = self.states[column]
+            del self.columns[old]
+            self._of_device[old.device].remove(column)
+            self.states[column], self.uses[column] = state, 0
+        else:
+            column = len(self.states)
+            self.states.append(state)
+            self.uses.append(0)
+            if column == self.width:
+                self._widen()
+        self.traits[:, column] = 0
+        self.traits[_RESTING, column] = state.resting
+        self.columns[state] = column
+        siblings.append(column)
+        return column
+
+    def count(self, column: int) -> None:
+        self.uses[column] += 1
+        self.traits[_USES, column] = math.log(min(self.uses[column], 1000))
+
+    def retract(self, state: State) -> int | None:
+        """Take back a value that a slider only passed through. Returns its column."""
+        column = self.columns.get(state)
+        if column is not None:
+            self.uses[column] -= 1
+            self.possible[column] &= self._alive(column)
+        return column
+
+    def apply(self, change: Change, events: int) -> None:
+        """Follow a control's change. `events` is the number of events so far."""
+        state, previous, device = change.state, change.previous, change.state.device
+        moved = state is not previous or change.role != "status"
+        if moved:
+            self.changes += 1
+            if not device.momentary:
+                self.setting ^= hash((state.token, 1)) ^ (hash((previous.token, 1)) if previous else 0)
+        columns = self._of_device.get(device, ())
+        stamps, traits = self.stamps, self.traits
+        for column in columns:
+            action = self.states[column]
+            self.possible[column] = device.allows(action.name) and self._alive(column)
+            if moved:
+                stamps[DEVICE_CHANGED, column] = change.time
+                stamps[ACTION_DONE, column] = action.entered
+                stamps[CHANGES_THEN, column] = self.changes
+                stamps[EVENTS_THEN, column] = events
+                traits[_UNDOES, column] = action is previous
+                traits[_LEAVES_REST, column] = state.resting
+                traits[_STATES, column] = math.log(len(columns))
+
+    def follows(self, device: Device) -> bool:
+        return device.kind == "control" or device in self._of_device
+
+    def _alive(self, column: int) -> bool:
+        state = self.states[column]
+        return self.uses[column] > 0 and state.device.states.get(state.name) is state
+
+    def _widen(self) -> None:
+        more = min(max(_STEP, self.width // 32 * _STEP), MAX_ACTIONS - self.width)
+        self.possible = np.pad(self.possible, (0, more))
+        self.stamps = np.pad(self.stamps, ((0, 0), (0, more)))
+        self.traits = np.pad(self.traits, ((0, 0), (0, more)))

@@ -1,0 +1,84 @@
+"""Bounded storage for the counters: a row for each context, a column for each action."""
+
+from collections.abc import Hashable, Sequence
+from itertools import repeat
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgerec.home.clock import DAY
+from edgerec.home.habits.contexts import priority
+from edgerec.home.habits.outcomes import AFTER_MISS
+
+HITS, CHANCES, WEIGHTS = range(3)
+
+# A cell takes 14 bytes. Up to `_SMALL` actions, more rows than `_SMALL_ROWS` gain next to nothing.
+_SMALL, _SMALL_ROWS = 64, 4000
+MAX_ROWS, MAX_CELLS = 12_000, 2_000_000
+
+
+class CountTable:
+    """Row 0 stays empty and stands for every context not seen yet."""
+
+    def __init__(self, width: int) -> None:
+        self._rows: dict[Hashable, int] = {}
+        self._allocate(width)
+
+    def find(self, keys: Sequence[Hashable]) -> NDArray[np.intp]:
+        return np.fromiter(map(self._rows.get, keys, repeat(0)), np.intp, len(keys))
+
+    def claim(self, keys: Sequence[Hashable], now: float) -> NDArray[np.intp]:
+        """Like `find`, but makes the rows that are missing."""
+        if len(self._free) < len(keys):
+            self._shrink(len(self.visited) * 7 // 8 - len(keys), now)
+        rows = self.find(keys)
+        for i in (rows == 0).nonzero()[0].tolist():
+            row = rows[i] = self._rows[keys[i]] = self._free.pop()
+            self._priorities[row] = priority(keys[i])
+        return rows
+
+    def record(self, rows: NDArray[np.intp], possible: NDArray[np.bool_], column: int) -> None:
+        """Add a hit to the outcomes of `column`, and a miss to those of the other possible actions."""
+        codes = self.outcomes.take(rows, 0)
+        np.copyto(codes, AFTER_MISS.take(codes), where=possible)
+        codes[:, column] += 1
+        self.outcomes[rows] = codes
+
+    def clear_column(self, column: int) -> None:
+        rows = list(self._rows.values())  # rows never written take no memory; keep it so
+        self.cells[:, rows, column] = 0
+        self.outcomes[rows, column] = 0
+
+    def widen(self, width: int, now: float) -> None:
+        self._shrink(_height(width) - 1, now)
+        kept = [0, *self._rows.values()]
+        planes, visited, priorities = (*self.cells, self.outcomes), self.visited, self._priorities
+        self._rows = {key: row for row, key in enumerate(self._rows, 1)}
+        self._allocate(width)
+        for new, old in zip((*self.cells, self.outcomes), planes, strict=True):
+            new[: len(kept), : old.shape[1]] = old[kept]
+        self.visited[: len(kept)] = visited[kept]
+        self._priorities[: len(kept)] = priorities[kept]
+
+    def _allocate(self, width: int) -> None:
+        height = _height(width)
+        self.cells: NDArray[np.float32] = np.zeros((3, height, width), np.float32)
+        self.outcomes: NDArray[np.uint16] = np.zeros((height, width), np.uint16)  # see `outcomes.py`
+        self.visited: NDArray[np.float64] = np.zeros(height)
+        self._priorities: NDArray[np.float64] = np.zeros(height)
+        self._free = list(range(height - 1, len(self._rows), -1))
+
+    def _shrink(self, count: int, now: float) -> None:
+        """Keep the `count` rows that are worth most: often met, and lately."""
+        keys = list(self._rows)
+        rows = np.fromiter(self._rows.values(), np.intp, len(keys))
+        hits = self.cells[HITS].dot(np.ones(self.cells.shape[2], np.float32))  # quicker than a sum
+        worth = hits[rows] ** 2 / (now - self.visited[rows] + DAY) * self._priorities[rows]
+        doomed = (-worth).argsort(kind="stable")[count:]
+        self._free += [self._rows.pop(keys[i]) for i in doomed.tolist()]
+        self.cells[:, rows[doomed]] = 0
+        self.outcomes[rows[doomed]] = 0
+
+
+def _height(width: int) -> int:
+    return min(MAX_ROWS, MAX_CELLS // width, _SMALL_ROWS if width <= _SMALL else MAX_ROWS)

@@ -1,0 +1,68 @@
+"""What happened lately: the latest events, and the state and age of each device."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgerec.home.change import Change
+from edgerec.home.devices.device import Device, State
+
+SLOTS = 128  # devices followed; the one unchanged for longest makes room
+
+# A device's state is a different context at each of these ages, in seconds.
+AGE_EDGES = np.array([4.0, 15.0, 60.0, 240.0, 900.0, 3600.0])
+AGES = len(AGE_EDGES) + 1
+ACTIVE_SENSOR, RESTING_SENSOR, BAND, CONTROL = range(4)
+CLASSES = 4 * AGES
+
+
+class RecentStates:
+    def __init__(self) -> None:
+        self.time = 0.0  # of the last change of any kind
+        self.event_time = 0.0  # of the last event: bands and status reports do not count
+        self.count = 0
+        self.events = (0, 0)  # tokens, latest first
+        self.places = (0, 0, 0)  # the last sensors to turn active, without repeats: where people went
+        self.place: State | None = None
+        self.place_time = 0.0
+        self._slots: dict[Device, int] = {}
+        self._keys: NDArray[np.int64] = np.zeros(0, np.int64)
+        self._times: NDArray[np.float64] = np.zeros(0)
+
+    def apply(self, change: Change) -> bool:
+        """Whether the change counts as an event."""
+        state, time = change.state, change.time
+        self.time = time
+        if change.role == "status" and state is change.previous:
+            return False
+        if state.device.kind == "control":
+            sort = CONTROL
+        else:
+            sort = BAND if state.band else RESTING_SENSOR if state.resting else ACTIVE_SENSOR
+        slot = self._slots.pop(state.device, None)
+        slot = self._slots[state.device] = self._free_slot() if slot is None else slot
+        self._keys[slot] = state.token * CLASSES + sort * AGES
+        self._times[slot] = time
+        if sort == BAND or change.role == "status":
+            return False
+        self.count += 1
+        self.event_time = time
+        self.events = (state.token, self.events[0])
+        if sort == ACTIVE_SENSOR:
+            self.place_time = time
+            if state is not self.place:
+                self.place = state
+                self.places = (state.token, *self.places[:2])
+        return True
+
+    def keys(self, now: float) -> NDArray[np.int64]:
+        """One number a device for its state and that state's age. Modulo `CLASSES`, it is sort and age."""
+        keys: NDArray[np.int64] = AGE_EDGES.searchsorted(now - self._times)
+        keys += self._keys
+        return keys
+
+    def _free_slot(self) -> int:
+        if len(self._keys) == SLOTS:
+            return self._slots.pop(next(iter(self._slots)))
+        self._keys = np.append(self._keys, 0)
+        self._times = np.append(self._times, 0.0)
+        return len(self._keys) - 1

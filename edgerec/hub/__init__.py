@@ -1,1 +1,0 @@
-"""What runs on the hub: the model file, the recommender and the daemon."""

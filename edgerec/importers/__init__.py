@@ -1,0 +1,1 @@
+"""Reads histories from files, one module for each format."""

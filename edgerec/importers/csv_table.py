@@ -1,0 +1,123 @@
+"""A CSV file as people save it, read into columns."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from edgerec.importers.row_errors import BadLine, BadRow
+from firmware_bridge.errors import MalformedEvent
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_SEPARATORS = ",;\t|"
+_TITLE_LINES = 50
+_CHUNK = 256  # rows; so few that they are gone before the garbage collector looks at them
+
+
+class _Values(dict[str, Any]):
+    def __init__(self, read: Callable[[str], Any]) -> None:
+        self._read = read
+
+    def __missing__(self, cell: str) -> Any:
+        value = self[cell] = self._read(cell)
+        return value
+
+
+class CsvTable:
+    """Each layout is the columns that a header must have. The second of them names the device."""
+
+    def __init__(self, content: bytes, layouts: Sequence[Sequence[str]]) -> None:
+        self._content = content
+        self._header_line, self._separator, self.header, self.layout = _find_header(self._lines(), layouts)
+        self._key = self.header.index(self.layout[1])
+
+    def columns(self, **readers: Callable[[str], Any] | None) -> list[list[Any] | None]:
+        """The columns of these names, or None for one that the file lacks.
+
+        A column's reader is called once for each distinct cell; without one, the cells are kept as they are.
+        """
+        for name in readers:
+            if self.header.count(name) > 1:
+                raise BadLine(self._header_line, f"the column {name} appears twice")
+        columns: dict[str, list[Any]] = {name: [] for name in readers if name in self.header}
+        values = {name: _Values(read).__getitem__ for name, read in readers.items() if read}
+        try:
+            for cells in self._chunks():
+                for name, column in columns.items():
+                    own = cells[self.header.index(name)]
+                    column += map(values[name], own) if name in values else own
+        except MalformedEvent as error:
+            raise BadRow(len(column), error) from None
+        except (csv.Error, BadLine):
+            for _ in self._numbered():  # raises the same, with the line
+                pass
+            raise
+        return [columns.get(name) for name in readers]
+
+    def _chunks(self) -> Iterator[list[tuple[str, ...]]]:
+        reader, width, key, devices = self._reader(), len(self.header), self._key, set[str]()
+        while rows := list(islice(reader, _CHUNK)):
+            # Rows of the right width, of devices seen before, need no look at each.
+            cells = list(zip(*rows, strict=False))
+            if len(cells) != width or max(map(len, rows)) != width or not devices.issuperset(cells[key]):
+                rows = [row for row in rows if (len(row) == width and row[key] in devices) or self._tidy(row)]
+                devices.update(row[key] for row in rows if row[key].strip())
+                cells = list(zip(*rows, strict=True))
+            if cells:
+                yield cells
+
+    def locate(self, error: BadRow) -> BadLine:
+        return BadLine(next(islice(self._numbered(), error.index, None)), error)
+
+    def _numbered(self) -> Iterator[int]:
+        reader, line = self._reader(), self._header_line + 1
+        try:
+            for row in reader:
+                if self._tidy(row, line):
+                    yield line
+                line = self._header_line + reader.line_num + 1
+        except csv.Error as error:
+            raise BadLine(line, error) from None
+
+    def _tidy(self, row: list[str], line: int = 0) -> bool:
+        """Give the row the header's width. False if it is empty or, as in joined files, the header again."""
+        width = len(self.header)
+        if "".join(row[width:]).strip():
+            raise BadLine(line, f"{len(row)} cells, but the header has {width}")
+        row[:] = (row + [""] * width)[:width]
+        is_header = _name(row[self._key]) == self.layout[1] and "state" in map(_name, row)
+        return not is_header and bool("".join(row).strip())
+
+    def _lines(self) -> Iterator[str]:
+        return io.TextIOWrapper(io.BytesIO(self._content), "utf-8-sig")
+
+    def _reader(self) -> "Reader":
+        lines = self._lines()
+        for _ in range(self._header_line):
+            next(lines)
+        return csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
+
+
+def _find_header(
+    lines: Iterator[str], layouts: Sequence[Sequence[str]]
+) -> tuple[int, str, list[str], Sequence[str]]:
+    nearest, closest, missing = 1, layouts[0], list(layouts[0])
+    for number, text in zip(range(1, _TITLE_LINES + 1), lines, strict=False):
+        for separator in _SEPARATORS:
+            cells = next(csv.reader([text[:4096]], delimiter=separator, skipinitialspace=True), [])
+            header = list(map(_name, cells))
+            for layout in layouts:
+                lacks = [name for name in layout if name not in header]
+                if not lacks:
+                    return number, separator, header, layout
+                if len(lacks) < len(missing):
+                    nearest, closest, missing = number, layout, lacks
+    wanted = f"{', '.join(closest[:-1])} and {closest[-1]}"
+    raise BadLine(nearest, f"no header with the columns {wanted} (missing: {', '.join(missing)})")
+
+
+def _name(cell: str) -> str:
+    return "_".join(cell.lower().split())

@@ -1,0 +1,55 @@
+"""Event CSV. It is read a column at a time, and each distinct cell is checked once."""
+
+import re
+from collections.abc import Iterable
+from datetime import tzinfo
+from functools import partial
+from itertools import repeat
+
+from edgerec.importers.csv_table import CsvTable
+from edgerec.importers.row_errors import BadRow
+from edgerec.importers.time_column import TimeColumn
+from firmware_bridge.errors import MalformedEvent
+from firmware_bridge.event import Event
+from firmware_bridge.native import Fields, to_event
+
+LAYOUT = ("time", "device", "state")
+
+_COLUMNS = ("device", "state", "kind", "cause", "id", "label", "user")  # as in Event, after its time
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
+_BLANK = Event(0.0, "", "")
+
+
+def read_csv(table: CsvTable, zone: tzinfo) -> list[Event]:
+    # Ids are all distinct, so there is nothing to gain by remembering them.
+    readers = {name: None if name == "id" else partial(_read, name) for name in _COLUMNS}
+    stamps, *columns = table.columns(time=None, **readers)
+    times, newest_first = TimeColumn(stamps or [], zone).read()
+    values = (
+        repeat(getattr(_BLANK, name)) if cells is None else _ids(cells) if name == "id" else cells
+        for name, cells in zip(_COLUMNS, columns, strict=True)
+    )
+    events = list(map(Event, times, *values))
+    return events[::-1] if newest_first else events
+
+
+def with_decimal_point(cell: str) -> str:
+    cell = cell.strip()
+    return cell.replace(",", ".") if "," in cell and _DECIMAL_COMMA.fullmatch(cell) else cell
+
+
+def _read(name: str, cell: str) -> object:
+    fields = Fields("-", "-")
+    setattr(fields, name, with_decimal_point(cell) if name == "state" else cell)
+    return getattr(to_event(fields, 0.0), name)
+
+
+def _ids(cells: list[str]) -> Iterable[str | None]:
+    if not any(cells):
+        return repeat(None)
+    longest = max(cells, key=len)
+    try:
+        _read("id", longest)
+    except MalformedEvent as error:
+        raise BadRow(cells.index(longest), error) from None
+    return [cell.strip() or None for cell in cells]

@@ -1,0 +1,109 @@
+"""Home Assistant's recorder database, read as a stream."""
+
+from collections import Counter, OrderedDict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+
+from edgerec.importers.recorder_file import open_recorder
+from edgerec.importers.recorder_rows import UNKNOWN, context_of, rows_of
+from firmware_bridge.errors import MalformedEvent
+from firmware_bridge.event import Event
+from firmware_bridge.homeassistant.calls import Call, read_call
+from firmware_bridge.homeassistant.records import Attributes, Context, EventData, decode
+from firmware_bridge.homeassistant.translator import Translator
+from firmware_bridge.times import LATEST
+
+_CONTEXTS = 1000  # whose calls are remembered
+_attributes, _data = msgspec.json.Decoder(Attributes), msgspec.json.Decoder(EventData)
+
+
+@dataclass(slots=True)
+class _Calls:
+    """Those of one context. They show what the recorder strips from a light: brightness and members."""
+
+    only: Call | None  # a user's call to one entity, while there is no second
+    brightness: dict[str | None, float] = field(default_factory=dict)  # under None, for a whole area
+
+
+def read_recorder(path: Path, skipped: Counter[str]) -> Iterator[Event]:
+    reader = _Reader(skipped)
+    translator = reader.translator
+    with open_recorder(path) as db:
+        for time, name, state, json, first, own, parent, user in rows_of(db):
+            if not 0 < time < LATEST:
+                skipped["no time"] += 1
+            elif not name:
+                skipped["no entity"] += 1
+            elif first is None:
+                context = context_of(own, parent, user)
+                yield from translator.count(reader.event(name, json, round(time, 6), context))
+            elif (entity := translator.entity(name)).kind is None or entity.domain == "automation":
+                translator.count([])
+                if entity.kind:  # only for an automation's name: its runs are events
+                    translator.entity(name, reader.attributes(json))
+            else:
+                seed = entity.raw is None if first == UNKNOWN else bool(first)
+                context = context_of(own, parent, user)
+                yield from translator.count(reader.state(name, state, json, round(time, 6), context, seed))
+
+
+class _Reader:
+    def __init__(self, skipped: Counter[str]) -> None:
+        self.translator, self._skipped = Translator(skipped), skipped
+        self._calls: OrderedDict[str | None, _Calls] = OrderedDict()
+
+    def state(
+        self, entity: str, state: str | None, json: str | None, time: float, context: Context, seed: bool
+    ) -> list[Event]:
+        level = None
+        if state == "on" and entity.startswith("light.") and (calls := self._calls.get(context.id)):
+            level = calls.brightness.pop(entity, None) or calls.brightness.get(None)
+        # An entity that is removed has no state.
+        return self.translator.state(
+            entity, state or "unavailable", self.attributes(json), time, context, seed, level
+        )
+
+    def event(self, kind: str, json: str | None, time: float, context: Context) -> list[Event]:
+        try:
+            data = decode(_data, json or "")
+        except MalformedEvent:
+            self._skipped["malformed"] += 1
+            return []
+        if kind == "automation_triggered":
+            return self.translator.run(str(data.entity_id), time, context)
+        call = read_call(data)
+        return self._note(call, time, context) + self.translator.call(call, time, context)
+
+    def attributes(self, json: str | None) -> Attributes | None:
+        try:
+            return _decoded(json) if json else None
+        except MalformedEvent:
+            self._skipped["malformed attributes"] += 1
+            return None
+
+    def _note(self, call: Call, time: float, context: Context) -> list[Event]:
+        events: list[Event] = []
+        if context.id is None:
+            return events
+        calls = self._calls.get(context.id)
+        if calls is None:
+            direct = context.user_id and not context.parent_id and len(call.targets) == 1
+            calls = self._calls[context.id] = _Calls(call if direct else None)
+            if len(self._calls) > _CONTEXTS:
+                self._calls.popitem(last=False)
+        elif group := calls.only:
+            calls.only = None
+            if group.domain == call.domain not in ("scene", "script") and len(call.targets) > 1:
+                events = self.translator.members(group.targets[0], call.targets, time)
+        if call.domain == "light" and call.level is not None:
+            calls.brightness.update(dict.fromkeys(call.targets or (None,), call.level))
+        return events
+
+
+@lru_cache(maxsize=4096)
+def _decoded(json: str) -> Attributes:
+    return decode(_attributes, json)

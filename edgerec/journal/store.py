@@ -1,0 +1,180 @@
+"""The journal: every event that a hub has taken in, in SQLite. All else is derived from it."""
+
+import math
+import os
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+from zoneinfo import ZoneInfo
+
+import msgspec
+
+from edgerec.errors import DamagedJournal, JournalError
+from edgerec.journal.merge import Merger
+from edgerec.journal.rows import COLUMNS, insert, insert_one, to_events
+from edgerec.journal.schema import FILE, connect, failure, named_errors, transaction
+from edgerec.zones import find_zone
+from firmware_bridge.event import Event
+
+_COUNT = "INSERT INTO skipped VALUES (?, ?) ON CONFLICT (reason) DO UPDATE SET count = count + excluded.count"
+_PART = 500  # events read at a time
+_RECEIPTS = 5000  # how far back a redelivery is looked for
+
+
+class Journal:
+    def __init__(self, place: Path, *, create: bool = False) -> None:
+        """`place` is a state folder, or the copy that `history export` made."""
+        self.path = place if place.is_file() and not create else place / FILE
+        if create:
+            place.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # It tells when people are at home, so only its owner may read it.
+            if not self.path.exists():
+                self.path.touch(mode=0o600)
+        elif not self.path.is_file():
+            raise JournalError(f"{place} is not a state folder: it holds no {FILE}")
+        self._db = connect(self.path)
+        self._log = f"{self.path}-wal"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._db.close()
+
+    @property
+    def id(self) -> str:
+        return self.setting("id") or ""
+
+    @property
+    def client_id(self) -> str:
+        """The name under which the broker keeps this hub's messages."""
+        return f"edgerec{self.id}"
+
+    @property
+    def revision(self) -> str:
+        """Changes whenever the past is altered, so that what was derived from it must be rebuilt."""
+        return self.setting("revision") or ""
+
+    def zone(self, name: str | None) -> ZoneInfo:
+        """The zone of that name, else the journal's, else the system's."""
+        return find_zone(name or self.setting("timezone"))
+
+    def set_zone(self, zone: ZoneInfo, *, replace: bool) -> None:
+        stored = self.setting("timezone")
+        if stored is None or (replace and stored != zone.key):
+            with self.revising():
+                self._set("timezone", zone.key)
+
+    def holds(self, event_id: str) -> bool:
+        return bool(self.query("SELECT 1 FROM events WHERE id = ?", event_id))
+
+    def add(self, event: Event) -> bool:
+        """Store one event, unless its id is here already. A list waits for this, so it is one statement."""
+        try:
+            return insert_one(self._db, event)
+        except sqlite3.Error as error:
+            raise failure(self.path, error) from None
+
+    def last_receipts(self) -> set[int]:
+        query = "SELECT receipt FROM events WHERE seq > ? AND receipt IS NOT NULL"
+        return {receipt for (receipt,) in self.query(query, self.last_seq() - _RECEIPTS)}
+
+    def append(self, events: Sequence[Event], skipped: Mapping[str, int]) -> None:
+        """Store events and counts of skipped messages."""
+        with named_errors(self.path), transaction(self._db):
+            insert(self._db, events)
+            if skipped:
+                self._db.executemany(_COUNT, skipped.items())
+
+    def sync(self) -> None:
+        """Wait until what was stored is on the card. It is the slow half of a commit, so it is apart."""
+        try:
+            descriptor = os.open(self._log, os.O_RDWR)  # SQLite keeps no lock on this file
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+        except FileNotFoundError:
+            pass  # an exported copy has no log
+        except OSError as error:
+            raise JournalError(f"{self.path}: {error.strerror}") from None
+
+    def merge(self, events: Iterable[Event], skipped: Mapping[str, int] | None = None) -> int:
+        """Add a history, less what is here already. Returns how many events were new.
+
+        It is written in parts, so that a daemon never waits long. `skipped` is read after the last event.
+        """
+        added = 0
+        with named_errors(self.path), Merger(self._db) as merger:
+            for part in merger.new_parts(events):
+                with transaction(self._db):
+                    if count := insert(self._db, part):
+                        added += count
+                        self._revise()
+        if added and skipped:
+            self.append((), skipped)
+        self.sync()
+        return added
+
+    def last_seq(self) -> int:
+        return int(self.query("SELECT coalesce(max(seq), 0) FROM events")[0][0])
+
+    def events(
+        self, *, until_seq: float = math.inf, after: float = -math.inf, until: float = math.inf
+    ) -> Iterator[Event]:
+        """In time order. Only one such reading can be under way."""
+        self.query("DROP TABLE IF EXISTS temp.ordered")
+        chosen = "SELECT seq FROM events WHERE seq <= ? AND time > ? AND time <= ? ORDER BY time, seq"
+        self.query(f"CREATE TEMP TABLE ordered AS {chosen}", until_seq, after, until)
+        ((count,),) = self.query("SELECT count(*) FROM ordered")
+        return self._events("ordered JOIN events USING (seq)", "ordered.rowid", 0, count)
+
+    def events_after(self, seq: int, until_seq: int) -> Iterator[Event]:
+        """In the order in which they came."""
+        return self._events("events", "seq", seq, until_seq)
+
+    def skipped(self) -> Counter[str]:
+        return Counter(dict(self.query("SELECT reason, count FROM skipped")))
+
+    def setting(self, key: str) -> str | None:
+        rows = self.query("SELECT value FROM settings WHERE key = ?", key)
+        return str(rows[0][0]) if rows else None
+
+    def store(self, key: str, value: str) -> None:
+        with named_errors(self.path):
+            self._set(key, value)
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        with named_errors(self.path):
+            return self._db.execute(sql, values).fetchall()
+
+    @contextmanager
+    def revising(self) -> Iterator[sqlite3.Connection]:
+        """A transaction that alters the past."""
+        with named_errors(self.path), transaction(self._db):
+            changes = self._db.total_changes
+            yield self._db
+            if self._db.total_changes != changes:
+                self._revise()
+        self.sync()
+
+    def _events(self, source: str, place: str, after: int, last: int) -> Iterator[Event]:
+        """A query for each part: one that stayed open would keep the log from being emptied."""
+        query = f"SELECT {COLUMNS} FROM {source} WHERE {place} > ? AND {place} <= ? ORDER BY {place}"
+        for start in range(after, last, _PART):
+            try:
+                yield from to_events(self.query(query, start, min(start + _PART, last)))
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                raise DamagedJournal(f"{self.path} is damaged: it holds a row that is no event") from None
+
+    def _set(self, key: str, value: str) -> None:
+        self._db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, value))
+
+    def _revise(self) -> None:
+        self._set("revision", os.urandom(6).hex())

@@ -1,0 +1,83 @@
+"""Builds the named inputs that a model declares. Training and serving both come through here."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgerec.errors import ModelError
+from edgerec.home.devices.device import Action
+from edgerec.home.habits import activity, features
+from edgerec.home.habits.window import CONTROL, Vocabulary, encode_now
+from edgerec.home.home import Home
+
+NAMES = ("window", "now", "items", "user", "habits", "activity")
+_HOUSEHOLD = np.zeros((), np.int64)  # a home is one user
+
+Inputs = dict[str, NDArray[Any]]
+
+
+class Reading(NamedTuple):
+    inputs: Inputs
+    # The possible actions: columns of `Home.actions`, or places in the vocabulary if there is one.
+    choices: NDArray[np.intp]
+
+
+class InputReader:
+    def __init__(
+        self,
+        names: Sequence[str],
+        vocabulary: Sequence[Action] | None = None,
+        habit_features: Sequence[str] = features.FEATURES,
+        activity_features: Sequence[str] = activity.FEATURES,
+    ) -> None:
+        _places("input", names, NAMES)
+        self.names = tuple(names)
+        self.vocabulary = None if vocabulary is None else Vocabulary(vocabulary)
+        self._habits = _places("habit feature", habit_features, features.FEATURES)
+        self._activity = _places("activity feature", activity_features, activity.FEATURES)
+
+    def read(self, home: Home, now: float) -> Reading:
+        if self.vocabulary is None:
+            choices, habits = features.candidates(home, now)
+            inputs: Inputs = {"habits": habits if self._habits is None else habits.take(self._habits, 1)}
+        else:
+            known = home.causes.devices.by_key.get
+            allowed = [
+                (device := known(key)) is None or device.allows(s) for key, s in self.vocabulary.actions
+            ]
+            choices = np.flatnonzero(allowed)
+            window = self.vocabulary.encode(home.window, now)
+            offered = {
+                "window": window,
+                "now": encode_now(home.clock, now),
+                "items": window[:, CONTROL].copy(),
+                "user": _HOUSEHOLD,
+            }
+            inputs = {name: offered[name] for name in self.names if name in offered}
+        if "activity" in self.names:
+            inputs["activity"] = self.activity(home, now)
+        return Reading(inputs, choices)
+
+    def activity(self, home: Home, now: float) -> NDArray[np.float32]:
+        counts = home.activity.features(now)
+        return counts if self._activity is None else counts.take(self._activity)
+
+    def action(self, home: Home, choice: int) -> Action:
+        if self.vocabulary is None:
+            return home.actions.states[choice].action
+        return self.vocabulary.actions[choice]
+
+    def choice(self, home: Home, action: Action) -> int | None:
+        return home.column(action) if self.vocabulary is None else self.vocabulary.index.get(action)
+
+
+def _places(what: str, wanted: Sequence[str], offered: tuple[str, ...]) -> NDArray[np.intp] | None:
+    """Where each wanted name stands among those offered; None if the two are the same."""
+    for name in wanted:
+        if name not in offered:
+            raise ModelError(
+                f"the model reads the {what} {name!r}, which this edgerec lacks; upgrade edgerec"
+            )
+    return None if tuple(wanted) == offered else np.array([offered.index(name) for name in wanted], np.intp)

@@ -1,0 +1,41 @@
+"""Ranks the possible actions with a model."""
+
+from typing import NamedTuple
+
+from edgerec.home.devices.device import Action
+from edgerec.home.home import Home
+from edgerec.recommend.model_file import Scorer
+from edgerec.recommend.shortlist import shortlist
+from edgerec.recommend.trust import Permissions
+
+
+class Ranking(NamedTuple):
+    actions: list[Action]
+    probabilities: list[float]
+    soon: float  # the chance that anybody acts within ten minutes; 0 if the home is at rest
+
+
+class Ranker:
+    def __init__(self, scorer: Scorer, permissions: Permissions | None = None) -> None:
+        self.scorer, self.permissions = scorer, permissions or Permissions()
+        self._reader = scorer.info.reader()
+        self.confident_at = scorer.info.confident_at or float("inf")
+
+    def rank(self, home: Home, now: float, top_k: int) -> Ranking:
+        reader = self._reader
+        inputs, choices = reader.read(home, now)
+        if not len(choices):
+            return Ranking([], [], 0.0)
+        probabilities, *soon = self.scorer.run(inputs)
+        if reader.vocabulary is not None:
+            probabilities = probabilities.take(choices)
+            probabilities /= max(probabilities.sum(), 1e-30)
+        order = (-probabilities).argsort(kind="stable")
+        known = 1 - home.habits.novelty  # the next action may be one that nobody has taken yet
+        ranked = (
+            (reader.action(home, choices.item(i)), probabilities.item(i) * known) for i in order.tolist()
+        )
+        return Ranking(
+            *shortlist(home, now, ranked, top_k, self.permissions),
+            soon[0].item() if soon and not home.presence.at_rest(now) else 0.0,
+        )

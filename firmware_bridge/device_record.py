@@ -1,0 +1,28 @@
+"""What an ecosystem says about one of its devices."""
+
+import msgspec
+
+
+class Command(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The MQTT message that performs an action. edgerec shows it, and never sends it."""
+
+    topic: str
+    payload: str  # for a level, `$value` stands for the level times `scale`, plus `offset`
+    scale: float = 1.0
+    offset: float = 0.0
+
+    def payload_for(self, level: str, amount: float) -> str:
+        value = amount * self.scale + self.offset
+        whole = level != "temperature" and self.scale >= 0.5  # devices take whole steps, but for 0 to 1
+        return self.payload.replace("$value", str(round(value)) if whole else f"{round(value, 3):g}")
+
+
+class DeviceRecord(msgspec.Struct, frozen=True, omit_defaults=True):
+    label: str | None = None
+    # Home Assistant's domain or device class: light, switch (a bare relay), cover, garage, gate, door, fan,
+    # climate, media_player, lock, valve, siren, alarm_control_panel, oven, scene, script, motion …
+    category: str | None = None
+    area: str | None = None
+    identity: str | None = None  # survives a rename; unique within the route, such as a hardware address
+    members: tuple[str, ...] = ()  # the devices of a group or scene
+    commands: dict[str, Command] = {}  # by state, or by the name of a level

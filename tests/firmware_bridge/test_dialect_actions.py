@@ -1,0 +1,210 @@
+"""From the wire through Home: what a person does once comes out as one action."""
+
+import pytest
+
+from edgerec.home.causes.classifier import Causes
+from edgerec.home.change import ACTIONS
+from tests.firmware_bridge.test_dialect_contract import each, started
+from tests.support.dialect_cases import BLIND, DEVICES, LIGHT, RPC, Z, listed, notify, state, value
+from tests.support.wires import Wire
+
+
+def actions(wire, since):
+    """Those that begin after the first `since` events."""
+    causes, found = Causes(), []
+    for index, event in enumerate(wire.events):
+        change = causes.judge(event)
+        if change and change.role in ACTIONS and index >= since:
+            if change.amends:
+                found.pop()
+            found.append(" ".join(change.state.action))
+    return found
+
+
+@each()
+def test_a_command_and_its_echoes(case):
+    wire = started(case)
+    since, (first, payload) = len(wire.events), next(iter(case.payloads.items()))
+    wire.perform(case.device, first, after=300)
+    for _ in range(3):
+        wire.send(case.topic, payload, after=0.2)
+    assert actions(wire, since) == [f"{case.device} {first}"]
+
+
+@each(lambda case: case.online)
+def test_a_power_cut(case):
+    wire = started(case)
+    since, (topic, offline, online) = len(wire.events), case.online
+    wire.send(topic, offline, after=300)
+    wire.send(topic, online, after=300)
+    wire.send(case.topic, next(iter(case.payloads.values())), after=0.5)
+    assert actions(wire, since) == []
+
+
+DIMMERS = {
+    Z + "a": lambda n: (Z + "a", state("ON" if n else "OFF", brightness=round(2.54 * n) or 254)),
+    "tasmota/a": lambda n: ("stat/a/RESULT", {"POWER": "ON" if n else "OFF", "Dimmer": n or 100}),
+    "shellies/a/light/0": lambda n: ("shellies/a/light/0/status", {"ison": n > 0, "brightness": n or 100}),
+    "shelly/den/sofa/light:0": lambda n: (RPC, notify("light:0", output=n > 0, brightness=n or 100)),
+    "esphome/a/light/b": lambda n: (
+        "a/light/b/state",
+        state("ON" if n else "OFF", brightness=round(2.55 * n) or 255),
+    ),
+    "zwave/5/multilevel": lambda n: ("zwave/5/38/0/currentValue", value(min(n, 99))),
+}
+
+
+@pytest.mark.parametrize("commanded", [False, True])
+@pytest.mark.parametrize(("start", "action"), [(100, "brightness 40%"), (0, "on")])
+@pytest.mark.parametrize("device", DIMMERS)
+def test_a_slider_drag(device, start, action, commanded):
+    wire = Wire()
+    wire.send(*DIMMERS[device](start))
+    since, wire.now = len(wire.events), wire.now + 300
+    for level in (80, 65, 50, 40):
+        if commanded:
+            wire.perform(device, "brightness", level, after=0.3)
+        wire.send(*DIMMERS[device](level), after=0.1)
+    assert actions(wire, since) == [f"{device} {action}"]
+
+
+def tasmota(n, way):
+    return [
+        ("stat/a/RESULT", {"Shutter1": {"Position": n, "Direction": way}}),
+        ("stat/a/POWER2", "ON" if way else "OFF"),
+    ]
+
+
+def gen1(n, way, *, start):
+    moving = [("shellies/a/roller/0", {1: "open", -1: "close", 0: "stop"}[way])]
+    return moving + ([] if way else [("shellies/a/roller/0/pos", str(n))]) if start or not way else []
+
+
+def moving(n, way, rest):
+    return {1: "opening", -1: "closing"}.get(way) or {0: "closed", 100: "open"}.get(n, rest)
+
+
+# The messages at position `n`, while it moves up (1) or down (-1) or stands (0).
+BLINDS = {
+    Z + "a": lambda n, way, start: [(Z + "a", state("OPEN" if n else "CLOSE", position=n))],
+    Z + "tuya": lambda n, way, start: [
+        (Z + "tuya", state({1: "OPEN", -1: "CLOSE", 0: "STOP"}[way], position=n))
+    ],
+    "tasmota/a/shutter1": lambda n, way, start: tasmota(n, way),
+    "shellies/a/roller/0": lambda n, way, start: gen1(n, way, start=start),
+    "shelly/den/sofa/cover:0": lambda n, way, start: [
+        (RPC, notify("cover:0", state=moving(n, way, "stopped"), current_pos=n))
+    ],
+    "esphome/a/cover/b": lambda n, way, start: [
+        ("a/cover/b/position/state", str(n)),
+        ("a/cover/b/state", moving(n, way, "open")),
+    ],
+    "zwave/blind/multilevel": lambda n, way, start: [("zwave/blind/38/0/currentValue", value(min(n, 99)))],
+}
+
+
+@pytest.mark.parametrize("commanded", [False, True])
+@pytest.mark.parametrize(
+    ("path", "action"),
+    [
+        ((100, 80, 55, 20, 0), "closed"),
+        ((0, 20, 55, 80, 100), "open"),
+        ((100, 80, 55, 40), "position 40%"),
+        ((0, 20, 40), "position 40%"),
+        ((40, 70, 100), "open"),
+    ],
+)
+@pytest.mark.parametrize("device", BLINDS)
+def test_a_blinds_travel(device, path, action, commanded):
+    wire, way = Wire(), 1 if path[-1] > path[0] else -1
+    for message in BLINDS[device](path[0], 0, False):
+        wire.send(*message, retained=True)
+    since, wire.now = len(wire.events), wire.now + 300
+    if commanded:
+        wire.perform(device, action.split()[0], path[-1])
+    for position in path:
+        for message in BLINDS[device](position, way * (position != path[-1]), position == path[0]):
+            wire.send(*message, after=0.05)
+        wire.now += 4
+    assert actions(wire, since) == [f"{device} {action}"]
+
+
+@pytest.mark.parametrize(("action", "end"), [("closed", 0), ("position 40%", 40)])
+@pytest.mark.parametrize("device", [Z + "a", "zwave/blind/multilevel"])
+def test_a_blind_that_reports_only_as_it_starts_and_stops(device, action, end):
+    wire = Wire()
+    wire.send(*BLINDS[device](100, 0, False)[0])
+    since = len(wire.events)
+    wire.perform(device, action.split()[0], end, after=300)
+    wire.send(*BLINDS[device](95, -1, True)[0], after=1)
+    wire.send(*BLINDS[device](end, 0, False)[0], after=25)
+    assert actions(wire, since) == [f"{device} {action}"]
+
+
+@pytest.mark.parametrize("device", DIMMERS)
+def test_a_light_that_fades_out(device):
+    wire = Wire()
+    wire.send(*DIMMERS[device](100))
+    since = len(wire.events)
+    wire.perform(device, "off", after=300)
+    for level in (60, 20, 0):
+        wire.send(*DIMMERS[device](level), after=0.5)
+    assert actions(wire, since) == [f"{device} off"]
+
+
+def den(exposes=LIGHT, **fields):
+    wire = Wire()
+    wire.send(DEVICES, [listed(name, exposes, address=name) for name in "ab"], retained=True)
+    members = [{"ieee_address": name, "endpoint": 1} for name in "ab"]
+    group = {"id": 1, "friendly_name": "den", "members": members, "scenes": [{"id": 1, "name": "Film"}]}
+    wire.send(Z + "bridge/groups", [group], retained=True)
+    for name in ("a", "b", "den"):
+        wire.send(Z + name, fields or state("OFF", brightness=254))
+    wire.now += 300
+    return wire, len(wire.events)
+
+
+@pytest.mark.parametrize(
+    ("command", "order", "action"),
+    [
+        (("den/set", "ON"), "den a b", "den on"),
+        (("den/set", "ON"), "a b den", "den on"),
+        (("den/set", state("ON", brightness=100)), "a b den", "den on"),
+        (None, "a den b", "den on"),  # a bound remote
+        (None, "den a b", "den on"),
+        (("a/set", "ON"), "a den", "a on"),
+        (("a/set", "ON"), "den a", "a on"),
+        (None, "a den", "a on"),
+        (None, "den a", "a on"),  # the group's state follows the cache, so it is published first
+        (("den/set", {"scene_recall": 1}), "den a b", "den/scene/1 on"),
+    ],
+)
+def test_a_group_or_scene(command, order, action):
+    wire, since = den()
+    if command:
+        wire.send(Z + command[0], command[1])
+    for name in order.split():
+        wire.send(Z + name, state("ON", brightness=100), after=0.02)
+    assert actions(wire, since) == [Z + action]
+
+
+@pytest.mark.parametrize(("command", "action"), [("ON", "den on"), ({"scene_recall": 1}, "den/scene/1 on")])
+def test_a_group_or_scene_without_the_lists(command, action):
+    wire = Wire()
+    for name in ("a", "den", "b"):
+        wire.send(Z + name, state("OFF", brightness=254))
+    since = len(wire.events)
+    wire.send(Z + "den/set", command, after=300)
+    for name in ("a", "den", "b"):
+        wire.send(Z + name, state("ON", brightness=254), after=0.03)
+    assert actions(wire, since) == [Z + action]
+
+
+def test_a_group_of_blinds():
+    wire, since = den(BLIND, state="OPEN", position=100)
+    wire.send(Z + "den/set", "CLOSE")
+    for position in (70, 30, 0):
+        for name in ("den", "a", "b"):
+            wire.send(Z + name, state("OPEN" if position else "CLOSE", position=position), after=0.1)
+        wire.now += 5
+    assert actions(wire, since) == [Z + "den closed"]

@@ -1,0 +1,247 @@
+"""Inferring automations, on small made-up logs that owe nothing to the simulator."""
+
+import math
+import pickle
+import random
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from edgerec.home.automations import inference as automations
+from edgerec.home.automations.inference import AutomationInference
+from edgerec.home.clock import DAY, LocalClock
+from edgerec.home.devices.inventory import Devices
+
+BERLIN = ZoneInfo("Europe/Berlin")
+START = datetime(2026, 3, 9, tzinfo=BERLIN)  # a Monday, three weeks before the clocks go forward
+DOOR, LAMP, KETTLE = "binary_sensor.door", "light.lamp", "switch.kettle"
+
+
+def at(day, hour):
+    return (START + timedelta(days=day, hours=hour)).timestamp()
+
+
+class Log:
+    def __init__(self, seed=0, grain=0):
+        self.rng, self.grain = random.Random(seed), grain
+        self.devices, self.judge = Devices(), AutomationInference(LocalClock(BERLIN))
+        self.planned = []
+
+    def visits(self, days, a_day=6, first=0):
+        """Times of day at which somebody is about, at least a quarter of an hour apart."""
+        hours = [7 + (i + self.rng.uniform(0, 0.7)) * 15 / a_day for _ in range(days) for i in range(a_day)]
+        return [at(first + i // a_day, hour) for i, hour in enumerate(hours)]
+
+    def plan(self, time, key, name, stated="unknown"):
+        self.planned.append((time // self.grain * self.grain if self.grain else time, key, name, stated))
+
+    def pulse(self, time, key, seconds=None, stated="unknown"):
+        self.plan(time, key, "on", stated)
+        self.plan(time + (seconds or self.rng.uniform(70, 600)), key, "off")
+
+    def play(self, key=LAMP, name="on"):
+        """The verdicts on one action."""
+        verdicts = []
+        for time, device_key, state_name, stated in sorted(self.planned, key=lambda entry: entry[0]):
+            device = self.devices.by_key.get(device_key) or self.devices.add(device_key, time)
+            previous, state = device.state, self.devices.state(device, state_name)
+            device.state, state.entered = state, time
+            if device.kind != "control":
+                self.judge.note(state, time)
+                continue
+            verdict = self.judge.judge(state, previous, time, stated)
+            if state.action == (key, name):
+                verdicts.append(verdict)
+        self.planned = []
+        return verdicts
+
+    def imminent(self, now):
+        return {state.action for state in self.judge.imminent(now)}
+
+
+def share(verdicts):
+    return sum(verdicts) / len(verdicts)
+
+
+def after_door(log, low, high, days=30, chance=1.0, first=0, stated="unknown"):
+    for time in log.visits(days, first=first):
+        log.pulse(time, DOOR, log.rng.uniform(30, 60))
+        if log.rng.random() < chance:
+            log.pulse(time + log.rng.uniform(low, high), LAMP, stated=stated)
+    return log.play()
+
+
+@pytest.mark.parametrize("grain", [0, 1])
+@pytest.mark.parametrize(
+    ("low", "high", "chance"),
+    [
+        (0.1, 0.4, 1),
+        (0.2, 1.5, 1),
+        (0.5, 2, 1),
+        (1, 3, 1),
+        (0.1, 0.6, 0.4),
+        (5, 5.3, 1),
+        (10, 11, 1),
+        (47, 48, 1),
+        (300, 302, 1),
+    ],
+)
+def test_the_same_delay_after_a_trigger_is_an_automation(low, high, chance, grain):
+    runs = [after_door(Log(seed, grain), low, high, chance=chance) for seed in range(4)]
+    assert share([verdict for run in runs for verdict in run]) > 0.8
+    assert min(share(run[len(run) // 2 :]) for run in runs) > 0.95
+
+
+@pytest.mark.parametrize("grain", [0, 1, 60])
+@pytest.mark.parametrize(("low", "high"), [(5, 20), (2, 8), (3, 10), (20, 60), (240, 360)])
+def test_a_strong_habit_stays_a_persons(low, high, grain):
+    shares = [share(after_door(Log(seed, grain), low, high)) for seed in range(4)]
+    assert sum(shares) / 4 < 0.03
+
+
+@pytest.mark.parametrize("grain", [0, 1])
+def test_a_motion_time_out_is_told_from_switching_off_by_hand(grain):
+    log, truth = Log(1, grain), []
+    for time in log.visits(20):
+        stay = log.rng.uniform(70, 400)
+        log.pulse(time, "binary_sensor.motion", stay)
+        truth.append(log.rng.random() < 0.7)
+        log.pulse(time + 4, LAMP, stay - 4 + (300.2 if truth[-1] else log.rng.uniform(-30, 150)))
+    verdicts = log.play(name="off")
+    assert verdicts[30:] == truth[30:]
+
+
+@pytest.mark.parametrize("grain", [0, 1, 60])
+def test_a_weekday_timer_is_found_and_kept_through_daylight_saving(grain):
+    log = Log(2, grain)
+    for day in range(33):
+        if day % 7 < 5:
+            log.pulse(at(day, 6.5) + log.rng.uniform(0, 1.5), LAMP)
+    assert all(log.play()[7 if grain == 60 else 3 :])
+    assert log.imminent(at(33, 6.5) - 60) == set()  # a Saturday
+    assert log.imminent(at(35, 6.5) - 60) == {(LAMP, "on")}
+    assert log.imminent(at(35, 6)) == log.imminent(at(35, 6.6)) == set()
+    assert log.imminent(at(44, 6.5) - 60) == set()  # it has stopped coming
+
+
+@pytest.mark.parametrize("grain", [0, 1, 60])
+@pytest.mark.parametrize("minutes", [2, 5, 15])
+def test_the_kettle_at_about_seven_stays_a_persons(minutes, grain):
+    verdicts = []
+    for seed in range(6):
+        log = Log(seed, grain)
+        for day in range(90):
+            log.pulse(at(day, 7) + log.rng.gauss(0, 60 * minutes), KETTLE)
+        verdicts += log.play(KETTLE)
+    assert share(verdicts) < 0.02
+
+
+@pytest.mark.parametrize("sun_is_logged", [True, False])
+def test_sunset(sun_is_logged):
+    log = Log()
+    for day in range(40):
+        sunset = at(0, 18) + day * DAY + 7200 * math.sin(day / 58)
+        if sun_is_logged:
+            log.plan(sunset - 40_000, "sun.sun", "above_horizon")
+            log.plan(sunset, "sun.sun", "below_horizon")
+        log.pulse(sunset + 900 + log.rng.uniform(0, 0.5), LAMP)
+    assert all(log.play()[3 if sun_is_logged else 6 :])
+
+
+@pytest.mark.parametrize("answer", [LAMP, KETTLE])
+@pytest.mark.parametrize("by_the_clock", [True, False])
+def test_answering_an_automation_stays_a_persons(by_the_clock, answer):
+    log = Log()
+    for time in [at(day, 22) for day in range(60)] if by_the_clock else log.visits(15):
+        log.plan(time - log.rng.uniform(400, 500), LAMP, "dim")
+        log.plan(time - log.rng.uniform(330, 390), DOOR, "on")
+        log.plan(time - (log.rng.uniform(100, 300) if by_the_clock else 300), DOOR, "off")
+        log.plan(time, LAMP, "off")
+        log.plan(time - log.rng.uniform(400, 500), KETTLE, "off")
+        log.plan(time + log.rng.uniform(5, 20), answer, "on")
+    assert share(log.play(answer)) < 0.1
+
+
+def test_a_fridge_runs_by_itself():
+    log, time = Log(), at(0, 0)
+    for _ in range(200):
+        log.pulse(time, "switch.fridge", log.rng.uniform(600, 1500))
+        time += log.rng.uniform(2400, 6000)
+    assert share(log.play("switch.fridge")) > 0.85
+
+
+def test_what_a_button_switches_is_a_persons():
+    log = Log()
+    for time in log.visits(10):
+        log.plan(time, "event.remote", "single")
+        log.plan(time + 0.1, "binary_sensor.input", "on")
+        log.pulse(time + 0.3, LAMP)
+    assert not any(log.play())
+
+
+@pytest.mark.parametrize("grain", [0, 1])
+def test_lamps_on_one_switch_are_a_persons(grain):
+    log = Log(0, grain)
+    for time in log.visits(20):
+        for place, lamp in enumerate(log.rng.sample([LAMP, "light.b", "light.c"], 3)):
+            log.pulse(time + 0.08 * place, lamp)
+    assert share(log.play()) < 0.05
+
+
+def test_a_stated_cause_is_believed_and_teaches():
+    log = Log()
+    assert not any(after_door(log, 0.2, 0.3, days=3, stated="person"))
+    assert all(after_door(log, 3, 5, days=3, first=3, stated="automation"))
+    log.plan(at(6, 12), DOOR, "on")
+    log.play()
+    assert log.imminent(at(6, 12) + 1) == {(LAMP, "on")}
+    assert log.imminent(at(6, 12) + 30) == set()
+
+
+def test_a_rule_that_seldom_fires_hides_no_suggestion():
+    log = Log()
+    after_door(log, 0.2, 0.3, days=10)
+    after_door(log, 0.2, 0.3, days=1, first=10, chance=0)
+    log.plan(at(11, 12), DOOR, "on")
+    log.play()
+    assert log.judge.rules()
+    assert log.imminent(at(11, 12)) == set()
+
+
+def test_a_removed_automation_is_forgotten():
+    log = Log()
+    after_door(log, 0.5, 2)
+    assert share(after_door(log, 1.5, 12, first=30)) < 0.05
+    assert log.judge.rules() == []
+
+
+def test_memory_is_bounded(monkeypatch):
+    monkeypatch.setattr(automations, "MAX_ACTIONS", 16)
+    monkeypatch.setattr(automations, "KEPT", 4096)
+    log, sizes = Log(), []
+    for first in range(0, 900, 300):
+        for time in log.visits(300, first=first):
+            log.pulse(time, DOOR, 30)
+            log.pulse(time + 0.2, f"light.{int(time // DAY) % 20}")
+        log.play()
+        sizes.append(len(pickle.dumps(log.judge)))
+    assert max(sizes) < 200_000
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(
+    st.lists(st.tuples(st.sampled_from([0, 0.2, 1, 60, DAY]), st.integers(0, 2), st.booleans()), max_size=150)
+)
+def test_asking_and_pickling_change_no_verdict(steps):
+    plain, probed, time = Log(), Log(), datetime(2026, 1, 1, tzinfo=UTC).timestamp()
+    for gap, device, on in steps * 3:
+        time += gap
+        for log in (plain, probed):
+            log.plan(time, (DOOR, LAMP, KETTLE)[device], "on" if on else "off")
+        assert plain.play() == probed.play()
+        probed.imminent(time + 1)
+        if gap == 60:
+            probed = pickle.loads(pickle.dumps(probed))
