@@ -6,14 +6,15 @@ python -m benchmarks.automations [FIRST_SEED [HOMES]]. The settings were chosen 
 import sys
 import time
 from collections import Counter
+from datetime import UTC
 from statistics import median
 from unittest import mock
 
 import msgspec
 
 from edgerec.home.automations.inference import AutomationInference
-from edgerec.home.causes.classifier import Causes
 from edgerec.home.clock import DAY
+from edgerec.home.tracker import HomeTracker
 from edgerec.simulation import simulate as simulation
 from edgerec.simulation.automations import install_automations
 from edgerec.simulation.world import World
@@ -53,9 +54,9 @@ def home(seed: int, *, punctual: bool, faults: bool) -> list[Event]:
 
 def judge(events: list[Event]) -> list[Tally]:
     """For each day. What is merged into another action, such as a scene's lamps, gets no verdict."""
-    causes, days = Causes(), [Tally() for _ in range(DAYS + 1)]
+    tracker, days = HomeTracker(UTC), [Tally() for _ in range(DAYS + 1)]
     for event in events:
-        change = causes.judge(msgspec.structs.replace(event, cause="unknown"))
+        change = tracker.step(msgspec.structs.replace(event, cause="unknown"))
         if change and change.role in ("person", "automation") and not change.amends:
             day = min(DAYS, int((event.time - simulation.MONDAY) // DAY))
             days[day][event.cause == "automation", change.role == "automation"] += 1
@@ -97,7 +98,7 @@ def speed(seeds: range, days: int) -> None:
         with mock.patch.multiple(AutomationInference, rules=AutomationInference.rules, **idle):
             start = time.process_time()
             for log in events:
-                take = Causes().judge
+                take = HomeTracker(UTC).step
                 for event in log:
                     take(event)
             return time.process_time() - start

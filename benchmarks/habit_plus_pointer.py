@@ -23,7 +23,9 @@ def hit_rates(timeline: Timeline) -> np.ndarray:
     rankers = [Ranker(EagerModel(train(name, [timeline]).checkpoint.model)) for name in ("habit", "pointer")]
     targets = timeline.targets[timeline.validation_start : timeline.test_start]
     hits = np.zeros(len(WEIGHTS))
-    for index, home in timeline.walk([target.listed for target in targets]):
+    engine = timeline.engine()
+    home = engine.home
+    for index in engine.walk(timeline.history.events, [target.listed for target in targets]):
         habit, pointer = (
             dict(zip(*r.rank(home, targets[index].listed, 2000)[:2], strict=True)) for r in rankers
         )

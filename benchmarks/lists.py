@@ -9,15 +9,14 @@ from statistics import median
 
 import torch
 from msgspec.structs import replace
+from tests.support.sized_engines import sized_home, timeline_of
 
-from edgerec.home.home import Home
+from edgerec.engine import Engine
 from edgerec.models.eager import EagerModel
 from edgerec.recommend.model_file import ModelFile
-from edgerec.recommend.recommender import Recommender
 from edgerec.training.exporting import export_checkpoint
 from edgerec.training.trainer import train
 from firmware_bridge.event import Event
-from tests.support.sized_homes import sized_home, timeline_of
 
 ROUNDS, A_ROUND = 10, 1000
 
@@ -33,14 +32,14 @@ def main() -> None:
     checkpoint = train("smartsense", [timeline_of(events[:5000])]).checkpoint
     with tempfile.TemporaryDirectory() as folder:
         export_checkpoint(checkpoint, Path(folder, "model.onnx"))
-        file = Recommender(ModelFile.open(Path(folder, "model.onnx")))
+        file = ModelFile.open(Path(folder, "model.onnx"))
     torch.set_num_threads(1)
-    eager, starter = Recommender(EagerModel(checkpoint.model)), Recommender(ModelFile.open(None))
+    eager = EagerModel(checkpoint.model)
     batch = {name: torch.from_numpy(value)[None] for name, value in checkpoint.samples[0].items()}
 
-    def event_to_list(home: Home, event: Event) -> None:
-        home.step(event)
-        starter.recommend(home, event.time)
+    def event_to_list(engine: Engine, event: Event) -> None:
+        engine.step(event)
+        engine.list_at(event.time)
 
     # In the second stream every event is a target, so each also pays for learning from the one before.
     # They come 5 s apart: in a longer pause, that learning is done before the event arrives.
@@ -48,20 +47,21 @@ def main() -> None:
     past, future = longer[: len(events)], [e for e in longer[len(events) :] if e.device.startswith("light.")]
     actions = [replace(event, time=past[-1].time + 5 * i) for i, event in enumerate(future, 1)]
     streams = {"event": events, "action": past + actions}
-    homes = {name: Home(UTC) for name in streams}
+    engines = {name: Engine(None, UTC) for name in streams}
     for name, stream in streams.items():
         for event in stream[: -ROUNDS * A_ROUND]:
-            homes[name].step(event)
+            engines[name].step(event)
 
     times: dict[str, list[float]] = {name: [] for name in ("forward", "eager", "file", *streams)}
     for left in range(ROUNDS * A_ROUND, 0, -A_ROUND):
         for name, stream in streams.items():
-            times[name] += [timed(event_to_list, homes[name], event) for event in stream[-left:][:A_ROUND]]
-        home = homes["event"]
+            times[name] += [timed(event_to_list, engines[name], event) for event in stream[-left:][:A_ROUND]]
+        engine = engines["event"]
         with torch.inference_mode():
             times["forward"] += [timed(checkpoint.model, batch) for _ in range(200)]
-        for name, recommender in (("eager", eager), ("file", file)):
-            times[name] += [timed(recommender.recommend, home, home.causes.time) for _ in range(200)]
+        for name, model in (("eager", eager), ("file", file)):
+            other = engine.with_model(model)
+            times[name] += [timed(other.list_at, engine.home.time) for _ in range(200)]
 
     p50 = {name: median(values) for name, values in times.items()}
     for title, ours, theirs in (

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from benchmarks.speed.bench import BROKER, resident
 from edgerec.home.clock import DAY
 from edgerec.journal.schema import FILE, SNAPSHOT
-from tests.e2e.test_crashes import survive_kills
 from tests.support.brokers import Client, daemon, mosquitto
+from tests.support.kills import survive_kills
 from tests.support.sized_homes import sized_home
 
 MIB = 1 << 20

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from edgerec.errors import ArgumentError
+
 
 @contextmanager
 def replacing(path: Path, *, mode: int = 0o666) -> Iterator[BinaryIO]:
@@ -20,3 +22,11 @@ def replacing(path: Path, *, mode: int = 0o666) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def check_out(path: Path, *inputs: Path) -> None:
+    """Fail before the work, not after it."""
+    if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise ArgumentError(f"cannot write {path}: {path.parent} is not a writable folder")
+    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise ArgumentError(f"{path} is an input, and would be overwritten; choose another --out")

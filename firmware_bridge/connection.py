@@ -1,9 +1,10 @@
-"""A broker connection that its owner drives by polling, on one thread. It reconnects by itself."""
+"""A broker connection that its owner drives by polling, and that never blocks it. It reconnects by itself."""
 
 import logging
 import select
 import socket
 import ssl
+import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -23,6 +24,7 @@ KEEPALIVE = 15  # seconds; a broker that falls silent is noticed within twice th
 MAX_BATCH = 500
 MAX_BATCH_BYTES = 1 << 20
 _LONGEST_PAUSE = 5.0
+_DIAL_CHECK = 0.005  # seconds between looks at a connection that is being opened
 _GREETING = 10.0  # seconds that a broker has to accept the connection and the subscription
 _BRIEF, _EVICTIONS = 15.0, 4  # this many brief connections in a row mean a rival for the client id
 _QUICKACK: int | None = getattr(socket, "TCP_QUICKACK", None)
@@ -56,7 +58,9 @@ class Connection:
         self._retry_at, self._pause, self._tended = 0.0, 0.25, 0.0
         self._opened, self._evictions, self._settled = 0.0, 0, False
         self._subscription: int | None = None
-        self._trouble: str | None = None
+        self._dialling: threading.Thread | None = None
+        self._dial_error: OSError | None = None
+        self.trouble: str | None = None
         self._refusal: str | None = None
         client = self._client = BoundedClient(
             CallbackAPIVersion.VERSION2,
@@ -81,6 +85,11 @@ class Connection:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._dialling:
+            return  # its thread is a daemon, and the client is still that thread's
         if self._status and self.subscribed:
             sent = self._client.publish(self._status, "offline", qos=1, retain=True)
             deadline = time.monotonic() + 2
@@ -91,15 +100,23 @@ class Connection:
         self._client.on_disconnect = None
         self._client.disconnect()
 
-    def poll(self, timeout: float, also: Sequence[int] = ()) -> list[MQTTMessage]:
-        """Return the messages that have come. Each needs an `ack`.
+    def waits_for(self) -> tuple[Sequence[int], Sequence[int], float]:
+        """For an owner that waits by itself: what to read and to write, and when `poll` is due anyway."""
+        stream: Any = None if self._dialling else self._client.socket()
+        if stream is None:
+            return (), (), _DIAL_CHECK if self._dialling else max(self._retry_at - time.monotonic(), 0.0)
+        unread = self._client.has_unread or (self.broker.tls and stream.pending())
+        descriptors = (stream.fileno(),)
+        return descriptors, descriptors if self._client.want_write() else (), 0.0 if unread else KEEPALIVE / 2
 
-        It waits up to `timeout` for traffic, or for one of the descriptors in `also` to become readable.
-        """
+    def poll(self, timeout: float) -> list[MQTTMessage]:
+        """Wait up to `timeout` seconds for traffic, and return the messages. Each needs an `ack`."""
         client = self._client
-        if client.socket() is None:
-            self._connect(timeout, also)
-        elif self._exchange(timeout, also):
+        if self._dialling or client.socket() is None:
+            self._connect(timeout)
+            if self._dialling:
+                return []
+        elif self._exchange(timeout):
             inbox = self._inbox
             while client.has_unread and len(inbox) < MAX_BATCH:
                 client.loop_read()
@@ -134,8 +151,8 @@ class Connection:
         """For a command that cannot wait for the broker for ever."""
         deadline = time.monotonic() + seconds
         while not self.subscribed:
-            if time.monotonic() > deadline or self._trouble:
-                raise BrokerError(f"{self.broker} {self._trouble or 'does not answer'}")
+            if time.monotonic() > deadline or self.trouble:
+                raise BrokerError(f"{self.broker} {self.trouble or 'does not answer'}")
             self._inbox = self.poll(0.1)
 
     def ack(self, messages: Iterable[MQTTMessage]) -> None:
@@ -152,7 +169,7 @@ class Connection:
 
     def publish(self, topic: str, payload: bytes, *, retain: bool = False, qos: int = 1) -> None:
         """Dropped while the broker is away: it would be stale by the time it is back."""
-        if self._client.is_connected():
+        if not self._dialling and self._client.is_connected():
             self._client.publish(topic, payload, qos=qos, retain=retain)
 
     def announce(self) -> None:
@@ -170,28 +187,36 @@ class Connection:
                 stream.shutdown(socket.SHUT_RDWR)
         self._settled |= self.subscribed and now - self._opened > _BRIEF
 
-    def _connect(self, timeout: float, also: Sequence[int]) -> None:
-        wait = self._retry_at - time.monotonic()
-        if wait > 0:
-            if also:
-                select.select(also, (), (), min(wait, timeout))
-            else:
+    def _connect(self, timeout: float) -> None:
+        """Looking up a name and opening a socket can take seconds, so a thread of their own does both."""
+        if self._dialling is None:
+            if (wait := self._retry_at - time.monotonic()) > 0:
                 time.sleep(min(wait, timeout))
+                return
+            self._dialling = threading.Thread(target=self._dial, name="broker", daemon=True)
+            self._dialling.start()
+        self._dialling.join(timeout)
+        if self._dialling.is_alive():
             return
-        self._opened = time.monotonic()
-        try:
-            self._client.connect(self.broker.host, self.broker.port, KEEPALIVE)
-        except ssl.SSLCertVerificationError as error:
+        error, self._dialling, self._opened = self._dial_error, None, time.monotonic()
+        if isinstance(error, ssl.SSLCertVerificationError):
             self._refusal = (
                 f"has a certificate that cannot be verified ({error.verify_message}); see --ca-file"
             )
-        except OSError as error:
+        elif error is not None:
             self._evictions = 0
             self._complain(f"cannot be reached ({error.strerror or error})")
         self._retry_at = time.monotonic() + self._pause
         self._pause = min(2 * self._pause, _LONGEST_PAUSE)
 
-    def _exchange(self, timeout: float, also: Sequence[int] = ()) -> bool:
+    def _dial(self) -> None:
+        self._dial_error = None
+        try:
+            self._client.connect(self.broker.host, self.broker.port, KEEPALIVE)
+        except OSError as error:
+            self._dial_error = error
+
+    def _exchange(self, timeout: float) -> bool:
         """Whether anything was read."""
         client = self._client
         stream: Any = client.socket()
@@ -201,7 +226,7 @@ class Connection:
             client.loop_read()
             return True
         readable, writable, _ = select.select(
-            (stream, *also), (stream,) if client.want_write() else (), (), timeout
+            (stream,), (stream,) if client.want_write() else (), (), timeout
         )
         if writable:
             client.loop_write()
@@ -218,9 +243,9 @@ class Connection:
                 stream.setsockopt(socket.IPPROTO_TCP, _QUICKACK, 1)
 
     def _complain(self, trouble: str) -> None:
-        if trouble != self._trouble and (self._session or self.connections):
+        if trouble != self.trouble and (self._session or self.connections):
             log.warning("%s %s; trying again", self.broker, trouble)
-        self._trouble = trouble
+        self.trouble = trouble
 
     def _on_socket_open(self, _client: Client, _userdata: object, stream: Any) -> None:
         stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -245,7 +270,7 @@ class Connection:
             return
         if refused:
             log.warning("%s refused the subscription to %s", self.broker, ", ".join(refused))
-        self.subscribed, self._trouble, self._pause = True, None, 0.25
+        self.subscribed, self.trouble, self._pause = True, None, 0.25
         self.connections += 1
 
     def _on_disconnect(self, *_: object) -> None:
@@ -258,7 +283,7 @@ class Connection:
                 "daemon on a copy of this state folder does. Stop that one, or give this one a --client-id"
             )
             self._pause = _LONGEST_PAUSE
-        elif not self._refusal and (was_up or not self._trouble):
+        elif not self._refusal and (was_up or not self.trouble):
             self._complain("closed the connection or stopped answering")
 
     def _on_message(self, _client: Client, _userdata: object, message: MQTTMessage) -> None:

@@ -8,13 +8,10 @@ import psutil
 
 from benchmarks.speed import floors
 from benchmarks.speed.bench import BROKER, SIZES, Bench, running
-from edgerec.home.home import Home
 from edgerec.importers.history import load_history
-from edgerec.recommend.model_file import ModelFile
-from edgerec.recommend.recommender import Recommender
 from firmware_bridge.router import DIALECTS
 from tests.support.brokers import Client, daemon, mosquitto
-from tests.support.helpers import offered
+from tests.support.helpers import engine_after, offered
 from tests.support.telemetry import telemetry
 
 TELEMETRY, BACKLOG = 30_000, 10_000
@@ -85,11 +82,8 @@ def measure_backlog(bench: Bench) -> None:
             time.sleep(2)
             messages.append(end("on", time=round(now + 5, 3)))
             (floor, _), (ours, last) = drain(client, [bare, psutil.Process(process.pid)], messages, 1)
-        history = load_history(state)
-        home = Home(history.zone)
-        for event in history.events:
-            home.step(event)
-        right = Recommender(ModelFile.open(None)).recommend(home, home.causes.time).recommendations
+        engine = engine_after(load_history(state).events)
+        right = engine.list_at(engine.home.time).recommendations
         assert offered(last) == [(entry.device, entry.state) for entry in right]
         print(
             f"  {size} home: {ours:.2f} s, {floor / ours:.2f} of its rate; the last list is right", flush=True

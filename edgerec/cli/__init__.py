@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
+from edgerec import __version__
 from edgerec.cli.settings import config_option
-from edgerec.errors import EdgerecError
+from edgerec.errors import EdgerecError, needing_train_extra
 from firmware_bridge.errors import BridgeError
 
 # Home's matrices are small. numpy's further threads would only spin, and starve torch's.
@@ -16,7 +17,6 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 _SUFFIX = "_command.py"
 _COMMANDS = sorted(name.removesuffix(_SUFFIX) for name in os.listdir(__path__[0]) if name.endswith(_SUFFIX))  # noqa: PTH208
-_TRAIN_EXTRA = ("amqtt", "matplotlib", "onnx", "onnxscript", "torch", "tqdm")
 
 
 class _Commands(click.Group):
@@ -31,7 +31,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with needing_train_extra():
+                return super().invoke(ctx)
         except (EdgerecError, BridgeError) as error:
             raise click.ClickException(str(error)) from None
         except BrokenPipeError:
@@ -39,17 +40,10 @@ class _Commands(click.Group):
         except OSError as error:
             where = f"{error.filename}: " if error.filename else ""
             raise click.ClickException(f"{where}{error.strerror or error}") from None
-        except ModuleNotFoundError as error:
-            if (error.name or "").partition(".")[0] not in _TRAIN_EXTRA:
-                raise
-            raise click.ClickException(
-                f"this needs {error.name}, which a hub install leaves out. Install edgerec[train]: "
-                'in a clone, run pip install ".[train]"'
-            ) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
-@click.version_option(package_name="edgerec")
+@click.version_option(__version__)
 @config_option()
 def main() -> None:
     """Tells a smart home what its residents will want to do next."""

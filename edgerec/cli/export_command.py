@@ -6,6 +6,7 @@ import click
 
 from edgerec.cli import options
 from edgerec.cli.settings import subcommand
+from edgerec.files import check_out
 
 
 @subcommand("export")
@@ -20,7 +21,7 @@ def command(checkpoint: Path, out: Path, precision: Literal["int8", "fp32"], as_
     from edgerec.training.checkpoint import Checkpoint
     from edgerec.training.exporting import export_checkpoint
 
-    options.check_out(out, checkpoint)
+    check_out(out, checkpoint)
     exported = export_checkpoint(Checkpoint.load(checkpoint), out, precision)
     if as_json:
         options.print_json({"bytes": exported.size, "precision": precision, **asdict(exported.check)})

@@ -5,6 +5,7 @@ import click
 from edgerec.cli import options
 from edgerec.cli.settings import subcommand
 from edgerec.errors import EdgerecError
+from edgerec.files import check_out
 
 
 @subcommand("export", group="history")
@@ -18,7 +19,7 @@ def export(state_dir: Path, out: Path) -> None:
     if out.suffix.lower() in (".csv", ".json", ".jsonl"):
         raise EdgerecError(f"the copy is an SQLite file, so name it like {out.with_suffix('.sqlite')}")
     with Journal(state_dir) as journal:
-        options.check_out(out, *journal.path.parent.glob("journal.*"))
+        check_out(out, *journal.path.parent.glob("journal.*"))
         click.echo(f"Wrote {export_journal(journal, out)} events to {out}")
 
 

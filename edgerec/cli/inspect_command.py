@@ -32,11 +32,12 @@ def command(
     if not history.is_dir():
         loaded.require_events()
     timeline, clock = Timeline(loaded, all_changes=all_changes), LocalClock(loaded.zone)
-    events, ignored = len(loaded.events), dict(loaded.skipped + timeline.causes.ignored)
+    events, ignored = len(loaded.events), dict(loaded.skipped + timeline.home.ignored)
     if as_json:
         actions = [
             {"time": clock.iso(c.time), "device": c.state.device.key, "state": c.state.name}
             | ({"cause": "person", "accepted": True} if c.role == "accepted" else {"cause": c.role})
+            | ({"user": c.user} if c.user else {})
             for c in timeline.controls
         ]
         options.print_json({"events": events, "actions": actions, "ignored": ignored})
@@ -45,7 +46,7 @@ def command(
     span = (
         f" from {clock.iso(loaded.events[0].time)} to {clock.iso(loaded.events[-1].time)}" if events else ""
     )
-    kinds = Counter(device.kind for device in timeline.causes.devices.distinct())
+    kinds = Counter(device.kind for device in timeline.home.devices.distinct())
     people = len(timeline.people)
     click.echo(f"{events} events{span}, in {loaded.zone}")
     click.echo(f"{kinds['control']} controls, {kinds['sensor']} sensors, {kinds['button']} buttons")
@@ -53,7 +54,7 @@ def command(
         f"{people} actions by people, {sum(c.role == 'automation' for c in timeline.controls)} by automations"
     )
     click.echo(f"{len(timeline.targets)} of people's actions are usable for training and evaluation")
-    for (device, state), count in Counter(change.state.action for change in timeline.people).most_common(
+    for (device, state), count in Counter(change.state.action.name for change in timeline.people).most_common(
         _SHOWN
     ):
         click.echo(f"{count:8}  {device!r} → {state!r}")

@@ -69,14 +69,6 @@ out = click.option(
 )
 
 
-def check_out(path: Path, *inputs: Path) -> None:
-    """Fail before the work, not after it."""
-    if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-        raise EdgerecError(f"cannot write {path}: {path.parent} is not a writable folder")
-    if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-        raise EdgerecError(f"{path} is an input, and would be overwritten; choose another --out")
-
-
 def broker(*, required: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Adds the connection options, and passes them on as one `broker`."""
 

@@ -31,19 +31,16 @@ def command(
     """Print each list that the daemon would have published."""
     import msgspec
 
-    from edgerec.daemon.feed import due_times
-    from edgerec.home.home import Home
+    from edgerec.engine import Engine
     from edgerec.importers.history import load_history
     from edgerec.recommend.model_file import ModelFile
-    from edgerec.recommend.recommender import Recommender
-    from edgerec.recommend.trust import Permissions
 
-    recommender = Recommender(ModelFile.open(model), top_k, Permissions(allow, never))
+    scorer = ModelFile.open(model)
     loaded = load_history(history, timezone, bases=bases, mapping=mapping)
     loaded.require_events()
     start = 0.0 if since is None else options.moment(since, loaded.zone)
-    home, stdout = Home(loaded.zone, all_changes=all_changes), sys.stdout.buffer
-    for now in due_times(home, loaded.events):
-        if now >= start:
-            stdout.write(msgspec.json.encode(recommender.recommend(home, now)) + b"\n")
+    engine = Engine(scorer, loaded.zone, top_k=top_k, allow=allow, never=never, all_changes=all_changes)
+    stdout = sys.stdout.buffer
+    for listed in engine.replay(loaded.events, start):
+        stdout.write(msgspec.json.encode(listed) + b"\n")
     stdout.flush()

@@ -4,6 +4,7 @@ import click
 
 from edgerec.cli import options
 from edgerec.cli.settings import subcommand
+from edgerec.files import check_out, replacing
 
 
 @subcommand("report")
@@ -23,14 +24,13 @@ def command(
     mapping: Path | None,
 ) -> None:
     """Write one page that shows what was learnt from a history."""
-    from edgerec.files import replacing
     from edgerec.importers.history import load_history
     from edgerec.recommend.model_file import ModelFile
     from edgerec.report.page import render
 
     # Of a state folder, the journal is the input.
     inputs = list(history.glob("journal.*")) if history.is_dir() else [history]
-    options.check_out(out, *inputs, *([model] if model else []))
+    check_out(out, *inputs, *([model] if model else []))
     scorer = ModelFile.open(model)
     page = render(
         load_history(history, timezone, bases=bases, mapping=mapping), scorer, all_changes=all_changes

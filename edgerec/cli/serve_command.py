@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 @subcommand("serve")
-@options.broker(required=True)
+@options.broker(required=False)
 @options.state_dir
 @options.home_assistant
 @options.dialects
@@ -30,28 +30,26 @@ if TYPE_CHECKING:
 def command(
     state_dir: Path,
     login: "HomeAssistantLogin | None",
-    allow: tuple[str, ...],
-    never: tuple[str, ...],
     discovery: bool,
     discovery_prefix: str,
     **others: Any,
 ) -> None:
-    """Take events from MQTT and publish recommendations."""
+    """Follow the home through MQTT, Home Assistant or both, and publish recommendations."""
     import signal
     import threading
 
+    if login is None and others["broker"] is None:
+        raise click.UsageError("give --broker, --home-assistant or both")
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
 
     from edgerec.daemon.serving import serve
     from edgerec.daemon.setup import Setup
-    from edgerec.recommend.trust import Permissions
 
     setup = Setup(
         state_dir=state_dir,
         home_assistant=login,
-        permissions=Permissions(allow, never),
         discovery=discovery_prefix if discovery else None,
         **others,
     )

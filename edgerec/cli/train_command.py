@@ -34,34 +34,26 @@ def command(
     seed: int,
     as_json: bool,
 ) -> None:
-    """Train one model on one or more histories."""
-    from edgerec.evaluation.metrics import hit_rates
+    """Train one model on one or more histories.
+
+    An --out that ends in .onnx gets the hub's file, exported and verified. Any other gets a checkpoint.
+    """
     from edgerec.evaluation.text import hit_table
-    from edgerec.evaluation.timeline import Timeline
     from edgerec.importers.history import load_history
-    from edgerec.training import distributed
-    from edgerec.training.trainer import train
+    from edgerec.jobs import train
 
-    options.check_out(out, *histories, *filter(None, [routines]))
-    timelines = [
-        Timeline(load_history(path, timezone, bases=bases, mapping=mapping), all_changes=all_changes)
-        for path in histories
-    ]
-    with distributed.process_group():
-        checkpoint, improved, scores = train(
-            "habit" if model == "starter" else model, timelines, seed, routines
-        )
-        if distributed.rank():
-            return  # the first process writes and prints
-    checkpoint.save(out)
-
-    if not improved:
+    loaded = [load_history(path, timezone, bases=bases, mapping=mapping) for path in histories]
+    document = train(loaded, out, model=model, routines=routines, all_changes=all_changes, seed=seed)
+    if not document:
+        return  # under torchrun, the first process writes and prints
+    if not document["improved"]:
         click.echo("Tuning did not clearly beat the starter on validation, so its ranking is kept.", err=True)
-    click.echo(f"Wrote {out}; `edgerec export` makes the hub's file from it.", err=True)
+    if file := document.get("file"):
+        agreement = f"the same first entry as torch on {file['agreement']:.1%} of {file['samples']} inputs"
+        click.echo(f"Wrote {out}: {file['bytes'] / 1024:.0f} KiB, with {agreement}.", err=True)
+    else:
+        click.echo(f"Wrote {out}; `edgerec export` makes the hub's file from it.", err=True)
     click.echo("The model holds no history. Give the hub this home's past with `edgerec import`.", err=True)
-    ranks = {name: [rank for scored in scores for rank in scored[name].ranks] for name in scores[0]}
-    results = [{"model": name, **hit_rates(ranks[name])} for name in ranks]
-    document = {"targets": len(ranks["pop"]), "results": results}
     if as_json:
         options.print_json(document)
     else:

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 from edgerec.daemon.rebuild import Rebuild, rebuild
+from edgerec.engine import Engine
 from edgerec.home.clock import DAY
 from edgerec.home.home import Home
 from edgerec.journal import snapshot
@@ -13,42 +14,47 @@ from edgerec.journal.store import Journal
 
 log = logging.getLogger(__name__)
 
-# A start takes in the events since the snapshot, so these bound its time.
+# A start replays the events since the last snapshot, so this number bounds its time.
 _EVENTS_A_SNAPSHOT = 15_000
-_LEAST_INTERVAL = 60.0
+_LEAST_INTERVAL = 60.0  # seconds between snapshots
 
 
 class HomeLoader:
-    def __init__(self, journal: Journal, latest: Callable[[], float]) -> None:
-        self._journal, self._latest = journal, latest
-        self.home: Home | None = None  # None while it is being rebuilt
-        self.unsaved = 0
+    """Gives the engine the Home that the journal leads to, again whenever the journal's past is altered."""
+
+    def __init__(self, engine: Engine, journal: Journal, latest: Callable[[], float]) -> None:
+        """`latest` tells the latest time that an event can have."""
+        self._engine, self._journal, self._latest = engine, journal, latest
+        self.ready = False
+        self.unsaved = 0  # events that the snapshot lacks
         self._saved = time.monotonic()
         self._revision = journal.revision
         self._rebuild: Rebuild = rebuild(journal, latest())
 
     def restart(self) -> None:
         self.close()
-        self.home, self._revision = None, self._journal.revision
+        self.ready, self._revision = False, self._journal.revision
+        self._engine.home = Home(self._engine.home.clock.zone)  # two full ones would double the memory
         self._rebuild = rebuild(self._journal, self._latest())
 
     def close(self) -> None:
         self._rebuild.close()
 
-    def work(self, seconds: float) -> Home | None:
-        """Rebuild for about so long."""
+    def work(self, seconds: float) -> bool:
+        """Rebuild for about so long. Returns whether it is done."""
         deadline = time.monotonic() + seconds
         try:
             while time.monotonic() < deadline:
                 next(self._rebuild)
         except StopIteration as done:
-            self.home, self.unsaved = done.value
+            self._engine.home, self.unsaved = done.value
+            self.ready = True
             self._saved = -math.inf if self.unsaved > _EVENTS_A_SNAPSHOT else time.monotonic()
-        return self.home
+        return self.ready
 
     def follow_revisions(self) -> None:
         if self._journal.revision != self._revision:
-            if self.home is not None:
+            if self.ready:
                 log.info("the journal's past has changed; rebuilding")
             self.restart()
 
@@ -57,6 +63,6 @@ class HomeLoader:
             self.save()
 
     def save(self) -> None:
-        if self.home is not None and self.unsaved and self._journal.revision == self._revision:
-            snapshot.save(self._journal, self._revision, self.home)
+        if self.ready and self.unsaved and self._journal.revision == self._revision:
+            snapshot.save(self._journal, self._revision, self._engine.home)
         self._saved, self.unsaved = time.monotonic(), 0

@@ -14,10 +14,12 @@ log = logging.getLogger(__name__)
 
 MAX_WAITING = 50_000
 _RETRY = 2.0
-_COUNTS_EVERY = 60.0  # a stream of bad messages must not wear out the card
+_COUNTS_EVERY = 60.0  # a stream of bad messages must not wear out an SD card
 
 
 class JournalWriter:
+    """The daemon's way into the journal. `trouble` says why it cannot be written just now."""
+
     def __init__(self, journal: Journal, skipped: Counter[str]) -> None:
         """`skipped` is counted up by others, and never reset."""
         self._journal, self._skipped = journal, skipped
@@ -47,7 +49,7 @@ class JournalWriter:
     def sync(self) -> None:
         """Call this before the broker is told that the events are safe."""
         if self._skipped.total() != self._stored.total():
-            self._count_at = 0.0  # the card is being written anyway
+            self._count_at = 0.0  # the journal is being written anyway
             self.flush()
         with self.guard():
             self._journal.sync()

@@ -6,42 +6,44 @@ from pathlib import Path
 
 import numpy as np
 
-from edgerec.daemon.setup import Setup
+from edgerec.engine import Engine
 from edgerec.errors import ModelError
 from edgerec.home.home import Home
 from edgerec.recommend.model_file import ModelFile
-from edgerec.recommend.recommender import Recommender
 from firmware_bridge.event import Event
 
 log = logging.getLogger(__name__)
 
 
 class ModelWatch:
-    def __init__(self, setup: Setup) -> None:
-        self._setup = setup
+    """Gives the engine the model at `path`, or the starter, and each later file at that path."""
+
+    def __init__(self, path: Path | None, engine: Engine) -> None:
+        self._path, self._engine = path, engine
         self.trouble: str | None = None
-        self._tried = self._seen = _stamp(setup.model)
-        self.recommender = self._open()
+        self._tried = self._seen = _stamp(path)
+        self._load()
 
     def refresh(self) -> bool:
         """Whether a new model was swapped in. A file is opened once it has stopped changing."""
-        before, self._seen = self._seen, _stamp(self._setup.model)
+        before, self._seen = self._seen, _stamp(self._path)
         if self._seen in (self._tried, None) or self._seen != before:
             return False
         self._tried = self._seen
         try:
-            self.recommender, self.trouble = self._open(), None
+            model, self.trouble = self._load(), None
         except ModelError as error:
             self.trouble = f"the new model file was refused, and the old model stays: {error}"
             log.error("%s", self.trouble)
             return False
-        log.info("loaded the new %s model from %s", self.recommender.model, self._setup.model)
+        log.info("loaded the new %s model from %s", model.info.model, self._path)
         return True
 
-    def _open(self) -> Recommender:
-        model = ModelFile.open(self._setup.model)
-        _check(model, self._setup.model)
-        return Recommender(model, self._setup.top_k, self._setup.permissions)
+    def _load(self) -> ModelFile:
+        model = ModelFile.open(self._path)
+        _check(model, self._path)
+        self._engine.use_model(model)
+        return model
 
 
 def _stamp(path: Path | None) -> tuple[int, int, int] | None:
@@ -58,7 +60,7 @@ def _check(model: ModelFile, source: object) -> None:
     actions = model.info.vocabulary or [(key, state) for state in ("on", "off") for key in "abc"]
     for step, (key, state) in enumerate([*actions[:6], *actions[:6]], 1):
         home.step(Event(step * 600.0, key, state, cause="person"))
-    inputs, choices = reader.read(home, home.causes.time)
+    inputs, choices = reader.read(home, home.time)
     try:
         probabilities, *others = model.run(inputs)
         sound = probabilities.shape == (len(model.info.vocabulary or choices),)

@@ -11,6 +11,8 @@ RATE = 2.0  # a second, after that
 
 
 class Rates:
+    """A token bucket for each device."""
+
     def __init__(self, skipped: Counter[str]) -> None:
         self._skipped = skipped
         self._full_at: dict[str, float] = {}  # when each device's allowance is whole again

@@ -32,7 +32,7 @@ def rebuild(journal: Journal, latest: float = math.inf) -> Rebuild:
         if loaded is not None:
             seq, home = loaded
             taken = yield from _catch_up(home, reader, seq)
-            if max(home.causes.time, home.reached) <= latest:
+            if max(home.time, home.reached) <= latest:
                 return home, taken
         seq, home = reader.last_seq(), Home(reader.zone(None))
         loaded = None  # two at once would double the memory
@@ -66,11 +66,9 @@ def _take(home: Home, events: Iterable[Event]) -> Iterator[None]:
 
 def _in_time_order(reader: Journal, seq: int, latest: float) -> Iterator[Event]:
     """Events from the future would stop Home's time. They go first, moved back by whole weeks."""
-    if latest < math.inf:
-        ((first, last),) = reader.query("SELECT min(time), max(time) FROM events")
-        if last is not None and last > latest:
-            log.warning("the journal holds events dated after the present; they are taken as the oldest")
-            shift = math.ceil((last - min(first, latest - DAY)) / _WEEK) * _WEEK
-            for event in reader.events(until_seq=seq, after=latest):
-                yield replace(event, time=max(event.time - shift, 0.0), arrival=None)
+    if latest < math.inf and (span := reader.time_span()) and span[1] > latest:
+        log.warning("the journal holds events dated after the present; they are taken as the oldest")
+        shift = math.ceil((span[1] - min(span[0], latest - DAY)) / _WEEK) * _WEEK
+        for event in reader.events(until_seq=seq, after=latest):
+            yield replace(event, time=max(event.time - shift, 0.0), arrival=None)
     yield from reader.events(until_seq=seq, until=latest)

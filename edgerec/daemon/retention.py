@@ -13,6 +13,8 @@ _DOWNTIME = 366 * DAY  # a clock further than this past the journal is taken to 
 
 
 class Retention:
+    """Applies `--keep-days`. With `days` None, it keeps everything."""
+
     def __init__(self, journal: Journal, days: int | None) -> None:
         self._journal, self._days = journal, days
         self._applied: float | None = None
@@ -30,7 +32,7 @@ class Retention:
 
         self._applied = time.monotonic()
         if self._latest is None:
-            last = self._journal.query("SELECT max(time) FROM events")[0][0] or now
+            last = span[1] if (span := self._journal.time_span()) else now
             self._latest = (last if now - last > _DOWNTIME else now) - self._applied
         # A clock that jumps ahead must not wipe the journal.
         present = min(now, self._latest + self._applied + DAY)

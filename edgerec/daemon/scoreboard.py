@@ -4,15 +4,19 @@ from collections import deque
 
 import numpy as np
 
-from edgerec.daemon.mqtt.messages import HitRates, Recommendation
+from edgerec.daemon.statistics import HitRates
 from edgerec.home.change import LEAD, Change
 from edgerec.home.habits.contexts import OVERALL
 from edgerec.home.habits.count_table import WEIGHTS
 from edgerec.home.habits.counters import Lesson
 from edgerec.home.home import Home
+from edgerec.recommend.counting import backed_off_rates
+from edgerec.recommend.lists import Recommendation
 
 
 class Scoreboard:
+    """Counts how often a person's action was on the list that they could have seen."""
+
     def __init__(self) -> None:
         self._lists: deque[tuple[float, list[Recommendation]]] = deque(maxlen=64)
         self._open: tuple[Lesson, list[Recommendation], int] | None = None
@@ -30,7 +34,7 @@ class Scoreboard:
         table, width = home.habits.table, len(lesson.possible)
         rows = table.find([lesson.context.shared[OVERALL], lesson.context.shared[0]])
         hits, chances = table.cells[:WEIGHTS, rows, :width]
-        rates = (hits[1] + hits[0] / (chances[0] + 1)) / (chances[1] + 1)
+        rates = backed_off_rates(zip(hits, chances, strict=True))
         guess = int(np.where(lesson.possible, rates, -1).argmax())
         self._open = (lesson, seen, guess if lesson.possible[guess] else -1)
 
@@ -39,8 +43,8 @@ class Scoreboard:
         if self._open is None or self._open[0] is home.lesson:
             return
         (lesson, seen, guess), self._open = self._open, None
-        action = home.actions.states[lesson.column].action
-        shown = [(entry.device, entry.state) for entry in seen]
+        action = home.actions.states[lesson.column].action.id
+        shown = [entry.id for entry in seen]
         self._targets += 1
         self._first += action in shown[:1]
         self._listed += action in shown

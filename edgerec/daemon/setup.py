@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Literal
 
 from edgerec.daemon.mqtt.messages import Topics
-from edgerec.recommend.trust import Permissions
 from firmware_bridge.broker import Broker
 
 
 @dataclass(frozen=True)
 class HomeAssistantLogin:
+    """Where Home Assistant is, and how to sign in."""
+
     url: str
     token: str = field(repr=False)
     ca_file: Path | None = None
@@ -19,7 +20,9 @@ class HomeAssistantLogin:
 
 @dataclass(frozen=True)
 class Setup:
-    broker: Broker
+    """The options of `edgerec serve`. It needs a broker, Home Assistant, or both."""
+
+    broker: Broker | None
     state_dir: Path
     model: Path | None = None
     top_k: int = 5
@@ -30,7 +33,8 @@ class Setup:
     mapping: Path | None = None
     home_assistant: HomeAssistantLogin | None = None
     bot_users: Sequence[str] = ()
-    permissions: Permissions = field(default_factory=Permissions)
+    allow: Sequence[str] = ()
+    never: Sequence[str] = ()
     discovery: str | None = "homeassistant"  # its prefix
     keep_days: int | None = None
     client_id: str | None = None

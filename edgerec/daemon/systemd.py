@@ -7,6 +7,8 @@ from contextlib import suppress
 
 
 class SystemdWatchdog:
+    """`pulse` must be called regularly, or systemd restarts the daemon."""
+
     def __init__(self) -> None:
         address = os.environ.get("NOTIFY_SOCKET", "")
         self._address = "\0" + address[1:] if address.startswith("@") else address

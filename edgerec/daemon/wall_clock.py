@@ -14,10 +14,11 @@ _BOOT = 900.0  # seconds after the start in which a jump is taken for the clock 
 
 
 class WallClock:
+    """Tells the time, notices when the system's clock is set, and re-dates the events that it had dated."""
+
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
-        last = journal.query("SELECT coalesce(arrival, time) FROM events ORDER BY seq DESC LIMIT 1")
-        known = max(last[0][0] if last else 0.0, PLAUSIBLE)
+        known = max(journal.last_arrival(), PLAUSIBLE)
         wall, self._started = time.time(), time.monotonic()
         self._offset = (wall if wall >= PLAUSIBLE else known + 1) - self._started
         self._doubted = wall < PLAUSIBLE or wall < known - AHEAD
@@ -42,12 +43,6 @@ class WallClock:
         log.warning("the system's clock jumped by %+.0f s", jump)
         self._doubted, self._last_jump = False, 0.0 if mends else jump
         if mends:
-            # Only times that came from this clock move; an event's own time is not ours to change.
-            with self._journal.revising() as db:
-                db.execute(
-                    "UPDATE events SET time = time + ?1 * (time = arrival), arrival = arrival + ?1 "
-                    "WHERE seq > ?2 AND arrival IS NOT NULL",
-                    (jump, self._since),
-                )
+            self._journal.shift_arrivals(self._since, jump)
         else:
             self._since = self._journal.last_seq()

@@ -5,6 +5,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from datetime import UTC
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -12,18 +13,18 @@ import click
 import torch
 from msgspec.structs import replace
 
-from edgerec.daemon.mqtt.messages import Recommendation
 from edgerec.daemon.serving import serve
 from edgerec.daemon.setup import Setup
 from edgerec.demo.embedded_broker import embedded_broker
 from edgerec.demo.viewer import Viewer
 from edgerec.evaluation.timeline import Timeline
-from edgerec.home.causes.classifier import Causes
 from edgerec.home.change import LEAD, Change
 from edgerec.home.clock import DAY
-from edgerec.home.wording import command
+from edgerec.home.tracker import HomeTracker
+from edgerec.home.wording import action_label
 from edgerec.importers.history import History
 from edgerec.journal.store import Journal
+from edgerec.recommend.lists import Recommendation
 from edgerec.simulation.simulate import FAMILY, MONDAY, simulate
 from edgerec.training.exporting import export_checkpoint
 from edgerec.training.trainer import train
@@ -86,13 +87,13 @@ def run_demo(broker: Broker | None, *, seed: int, actions: int, pause: float) ->
 
 def _play(viewer: Viewer, past: list[Event], future: list[Event], actions: int, pause: float) -> list[int]:
     """Each action's rank on the list before it; 0 if it was not there."""
-    causes = Causes()
+    home = HomeTracker(UTC)
     for event in past:
-        causes.judge(event)
+        home.step(event)
     click.echo(f"\n{'time':8}  {'the resident did':32}  rank  the list before it")
     ranks = []
     for number, event in enumerate(future):
-        change = causes.judge(event)
+        change = home.step(event)
         viewer.send(replace(event, id=f"demo-{number}"), wait=change is not None)
         if change and change.target:
             ranks.append(_show(change, viewer.shown_at(change.time - LEAD)))
@@ -103,10 +104,10 @@ def _play(viewer: Viewer, past: list[Event], future: list[Event], actions: int, 
 
 
 def _show(change: Change, entries: list[Recommendation]) -> int:
-    key, state = change.state.action
-    rank = next((i for i, entry in enumerate(entries, 1) if (entry.device, entry.state) == (key, state)), 0)
+    action = change.state.action
+    rank = next((i for i, entry in enumerate(entries, 1) if entry.id == action.id), 0)
     mark = click.style(f"{rank or '-':^4}", fg="green" if rank == 1 else "yellow" if rank else "red")
     clock = time.strftime("%H:%M:%S", time.gmtime(change.time))
     shown = ", ".join(f"{entry.label} {entry.probability:.0%}" for entry in entries[:3])
-    click.echo(f"{clock}  {command(key, None, state):32}  {mark}  {shown}")
+    click.echo(f"{clock}  {action_label(action, None):32}  {mark}  {shown}")
     return rank

@@ -8,8 +8,9 @@ from datetime import datetime
 import msgspec
 from paho.mqtt.client import MQTTMessage
 
-from edgerec.daemon.mqtt.messages import Recommendation, Recommendations, Topics
+from edgerec.daemon.mqtt.messages import Topics
 from edgerec.errors import EdgerecError
+from edgerec.recommend.lists import Recommendation, Recommendations
 from firmware_bridge.connection import Connection
 from firmware_bridge.event import Event
 

@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from edgerec.home.action import Action
 from edgerec.home.clock import DAY
-from edgerec.home.devices.device import Action
+from edgerec.home.devices.risk import Permissions
 from edgerec.home.habits.action_columns import MAX_ACTIONS
 from edgerec.home.habits.contexts import GAP_EDGES
 from edgerec.home.home import Home
+from edgerec.recommend.counting import backed_off_rates
 from edgerec.recommend.shortlist import shortlist
-from edgerec.recommend.trust import Permissions
 
 DAY_PARTS = (6, 12, 18, 22)  # the hours at which Home Assistant's parts of the day begin
 _DEFAULTS = Permissions()
@@ -30,6 +31,8 @@ class _Target(NamedTuple):
 
 
 class Counting:
+    """A baseline that ranks by how often each action was the target in the present contexts."""
+
     def __init__(self, contexts: Contexts, *, per_chance: bool, memory: float | None = None) -> None:
         """`per_chance` ranks by hits over the times that the action was possible, not by hits alone."""
         self._contexts, self._per_chance, self._memory = contexts, per_chance, memory
@@ -48,10 +51,11 @@ class Counting:
     def rank(self, home: Home, now: float, top_k: int) -> tuple[list[Action], list[float]]:
         self._catch_up(home, now)
         columns = home.actions.possible.nonzero()[0]
-        rates = np.full(len(columns), 1 / max(len(columns), 1))
-        for key in self._contexts(home, now):
-            hits, chances = self._counts[key].take(columns, 1)
-            rates = (hits + rates) / ((chances if self._per_chance else hits.sum()) + 1)
+        counts = (self._counts[key].take(columns, 1) for key in self._contexts(home, now))
+        rates = backed_off_rates(
+            ((hits, chances if self._per_chance else hits.sum()) for hits, chances in counts),
+            np.full(len(columns), 1 / max(len(columns), 1)),
+        )
         total, states = rates.sum(), home.actions.states
         ranked = (
             (states[columns[i]].action, float(rates[i] / total)) for i in (-rates).argsort(kind="stable")

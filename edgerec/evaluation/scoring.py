@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 
 from edgerec.evaluation.baselines import BASELINES
 from edgerec.evaluation.timeline import Timeline
-from edgerec.home.devices.device import Action
+from edgerec.home.action import Action
 from edgerec.recommend.model_file import Scorer
-from edgerec.recommend.ranker import Ranker
 
 TOP_K = 5
 MISS = TOP_K + 1
-_CURVE = 4000
+_CURVE = 4000  # targets: enough for each day's point to be steady
 
 
 class Appearances(NamedTuple):
@@ -64,24 +63,25 @@ def score(
 ) -> dict[str, Scores]:
     """Score the `earlier` targets and those from index `first` on, and the models' lists at `minutes`."""
     earlier = set(earlier)
-    rankers = {name: Ranker(model) for name, model in models.items()}
+    engine = timeline.engine(TOP_K)
+    home, engines = engine.home, {name: engine.with_model(model) for name, model in models.items()}
     baselines = {name: make() for name, make in BASELINES.items()}
-    scores = {name: Scores() for name in (*rankers, *baselines)}
+    scores = {name: Scores() for name in (*engines, *baselines)}
     targets = timeline.targets
     moments = [*(target.listed for target in targets), *minutes]
-    for index, home in timeline.walk(moments):
+    for index in engine.walk(timeline.history.events, moments):
         now = moments[index]
         if index >= len(targets):
-            for name, ranker in rankers.items():
-                if "activity" in ranker.scorer.info.inputs and not home.presence.at_rest(now):
-                    actions, probabilities, soon = ranker.rank(home, now, TOP_K)
+            for name, scored in engines.items():
+                if "activity" in models[name].info.inputs and not home.presence.at_rest(now):
+                    actions, probabilities, soon = scored.rank(now)
                     for action, probability in zip(actions, probabilities, strict=True):
                         scores[name].entries.append((probability * soon, timeline.followed(now, action)))
             continue
         action = targets[index].action
         if index >= first or index in earlier:
-            for name, ranker in rankers.items():
-                scores[name].add(action, *ranker.rank(home, now, TOP_K))
+            for name, scored in engines.items():
+                scores[name].add(action, *scored.rank(now))
             for name, baseline in baselines.items():
                 scores[name].add(action, *baseline.rank(home, now, TOP_K))
         for baseline in baselines.values():

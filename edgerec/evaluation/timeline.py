@@ -2,32 +2,39 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edgerec.errors import TooLittleHistory
-from edgerec.home.causes.classifier import Causes
+from edgerec.home.action import Action
 from edgerec.home.change import ACTIONS, LEAD, Change
-from edgerec.home.clock import LocalClock, whole_minute
-from edgerec.home.devices.device import Action, Device
+from edgerec.home.clock import whole_minute
+from edgerec.home.devices.device import Device
 from edgerec.home.habits.activity import SOON
-from edgerec.home.home import Home, list_time
+from edgerec.home.home import list_time
 from edgerec.home.presence import STILL
+from edgerec.home.tracker import HomeTracker
 from edgerec.importers.history import History
 
-QUIET = 300.0
+if TYPE_CHECKING:
+    from edgerec.engine import Engine
+
+QUIET = 300.0  # seconds without an action, after which the next one starts something new
 
 
 @dataclass(slots=True)
 class Target:
+    """A person's action that a list could have offered, and so is scored on."""
+
     time: float
     listed: float  # when the list that it is scored on was published
     action: Action
     after_quiet: bool  # the first action for five minutes
+    user: str | None  # who acted, if the source tells
     undoes: bool  # puts the device of the action before back where it was
 
 
@@ -36,14 +43,14 @@ class Timeline:
 
     def __init__(self, history: History, *, all_changes: bool = False) -> None:
         self.history, self.all_changes = history, all_changes
-        self.causes = Causes(LocalClock(history.zone), all_changes=all_changes)
+        self.home = HomeTracker(history.zone, all_changes=all_changes)
         self.controls: list[Change] = []  # people's and automations' actions
         self.people: list[Change] = []
         self.targets: list[Target] = []
         self._change_times: list[float] = []
         self._latest: dict[Device, tuple[Change, Target | None]] = {}  # what a drag or a travel may amend
         for event in history.events:
-            if change := self.causes.judge(event):
+            if change := self.home.step(event):
                 self.note(change)
         self.validation_start = int(len(self.targets) * 0.7)
         self.test_start = int(len(self.targets) * 0.8)
@@ -55,17 +62,11 @@ class Timeline:
                 f"events, and {purpose} needs at least {needed}. `edgerec inspect` shows what was understood"
             )
 
-    def walk(self, moments: Sequence[float]) -> Iterator[tuple[int, Home]]:
-        """Each moment's index, in time order, with Home as a list published then would find it."""
-        home = Home(self.history.zone, all_changes=self.all_changes)
-        events, position = self.history.events, 0
-        for index in sorted(range(len(moments)), key=moments.__getitem__):
-            now = moments[index]
-            while position < len(events) and events[position].time <= now:
-                home.step(events[position])
-                position += 1
-            home.advance(now)
-            yield index, home
+    def engine(self, top_k: int = 5) -> "Engine":
+        """A new engine for this history, which has taken none of its events in yet."""
+        from edgerec.engine import Engine  # it loads onnxruntime, which `inspect` has no use for
+
+        return Engine(None, self.history.zone, top_k=top_k, all_changes=self.all_changes)
 
     def minutes(self, first: int, last: int) -> NDArray[np.float64]:
         """The whole minutes from the target before `first` to the one before `last`.
@@ -106,8 +107,10 @@ class Timeline:
             target = self._target(change) if change.target else None
             if target:
                 self.targets.append(target)
-            # A copy, since a slider drag alters it, and `Causes` still holds the original.
-            copy = Change(change.time, change.state, change.previous, change.role, change.target)
+            # A copy, since a slider drag alters it, and the tracker still holds the original.
+            copy = Change(
+                change.time, change.state, change.previous, change.role, change.target, user=change.user
+            )
             self.controls.append(copy)
             self._latest[change.state.device] = (copy, target)
             if change.role == "person":
@@ -120,4 +123,4 @@ class Timeline:
         last = self.people[-1] if self.people else None
         after_quiet = last is None or change.time - last.time >= QUIET
         undoes = last is not None and last.previous is change.state and not change.state.device.momentary
-        return Target(change.time, listed, change.state.action, after_quiet, undoes)
+        return Target(change.time, listed, change.state.action, after_quiet, change.user, undoes)

@@ -19,6 +19,8 @@ ACTIONS: tuple[Role, ...] = ("person", "accepted", "automation")
 
 
 class Change(msgspec.Struct, eq=False, gc=False):
+    """A device went from `previous` to `state`. `role` says what that means."""
+
     time: float
     state: State
     previous: State | None
@@ -28,3 +30,4 @@ class Change(msgspec.Struct, eq=False, gc=False):
     amends_target: bool = False
     settle: float = SETTLE  # for how long it may yet be amended
     effect: Change | None = None  # what the same event did to another device
+    user: str | None = None  # who acted, if the source tells; a wall switch does not

@@ -3,10 +3,9 @@
 from collections import deque
 from datetime import tzinfo
 
-from edgerec.home.causes.classifier import Causes
+from edgerec.home.action import Action
 from edgerec.home.change import LEAD, Change
-from edgerec.home.clock import LocalClock, whole_minute
-from edgerec.home.devices.device import Action
+from edgerec.home.clock import whole_minute
 from edgerec.home.habits.action_columns import ActionColumns
 from edgerec.home.habits.activity import Activity
 from edgerec.home.habits.contexts import HabitContext, context_at
@@ -14,6 +13,7 @@ from edgerec.home.habits.counters import HabitCounters, Lesson
 from edgerec.home.habits.recent_states import RecentStates
 from edgerec.home.habits.window import Window
 from edgerec.home.presence import Presence
+from edgerec.home.tracker import HomeTracker
 from firmware_bridge.event import Event
 
 
@@ -25,10 +25,11 @@ def list_time(action_time: float, last_change: float) -> float:
     return max(last_change, whole_minute(action_time - LEAD))
 
 
-class Home:
+class Home(HomeTracker):
+    """A tracked home, and the habits that are counted from it. It does no I/O, and never reads a clock."""
+
     def __init__(self, zone: tzinfo, *, all_changes: bool = False) -> None:
-        self.clock = LocalClock(zone)
-        self.causes = Causes(self.clock, all_changes=all_changes)
+        super().__init__(zone, all_changes=all_changes)
         self.window = Window()
         self.recent_states = RecentStates()
         self.actions = ActionColumns()
@@ -37,7 +38,7 @@ class Home:
         self.presence = Presence()
         self.last_id: str | None = None
         self.reached = 0.0  # the latest time that it was advanced to
-        # Habits are learned against what a person could have seen, so a second trail runs `LEAD` behind.
+        # Habits are learned against what a person could have seen, so this copy runs `LEAD` behind.
         self._seen = RecentStates()
         self._unseen: deque[Change] = deque()
         self.lesson: Lesson | None = None  # the last target, until nothing can amend it
@@ -45,10 +46,10 @@ class Home:
     def step(self, event: Event) -> Change | None:
         """Take an event in. None means that no list can differ because of it."""
         self.last_id = event.id
-        change = self.causes.judge(event)
+        change = HomeTracker.step(self, event)
         if event.feedback:
-            self.advance(self.causes.time)
-            self.activity.paused = self.causes.answers.paused
+            self.advance(self.time)
+            self.activity.paused = self.answers.paused
         if change is not None:
             if change.effect is not None:
                 self._apply(change.effect)
@@ -86,7 +87,7 @@ class Home:
 
     def column(self, action: Action) -> int | None:
         """Where `actions` keeps this action, if anybody has taken it."""
-        state = self.causes.devices.find(action)
+        state = self.devices.find(action)
         return self.actions.columns.get(state) if state else None
 
     def _take_action(self, change: Change) -> None:

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from edgerec.errors import DamagedJournal, JournalError
+from edgerec.home.action import stored_action
+from firmware_bridge.event import Event
 
 FILE = "journal.sqlite"
 SNAPSHOT = "home.snapshot"  # derived from the journal, and kept beside it
@@ -28,6 +30,11 @@ _FORMATS = (
         "ALTER TABLE events ADD COLUMN about BLOB",
         "ALTER TABLE events ADD COLUMN feedback TEXT",
         "ALTER TABLE events ADD COLUMN receipt INTEGER",
+    ),
+    (
+        # An answer to a level held its text, as in `brightness 40%`. Now it has the form of a report.
+        """UPDATE events SET property = stored_level(device, state), state = stored_value(device, state)
+            WHERE feedback IS NOT NULL AND stored_level(device, state) IS NOT NULL""",
     ),
 )
 FORMAT = len(_FORMATS)
@@ -68,11 +75,17 @@ def _format(db: sqlite3.Connection, path: Path) -> int:
 
 def _migrate(db: sqlite3.Connection, path: Path) -> None:
     db.execute("PRAGMA journal_mode = WAL")
+    db.create_function("stored_level", 2, lambda *name: _stored_answer(*name).property)
+    db.create_function("stored_value", 2, lambda *name: _stored_answer(*name).state)
     with transaction(db):
         for statements in _FORMATS[_format(db, path) :]:  # another process may have been quicker
             for statement in statements:
                 db.execute(statement)
         db.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+def _stored_answer(device: object, state: object) -> Event:
+    return stored_action(str(device), str(state)).answered("never", 0.0)
 
 
 @contextmanager

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-import edgerec.home
+import numpy
+
+import firmware_bridge
 from edgerec.files import replacing
 from edgerec.home.home import Home
 from edgerec.journal.schema import SNAPSHOT
@@ -28,17 +30,26 @@ class _HomeOnly(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         if name in _PLAIN_TYPES.get(module.partition(".")[0], ()):
             return super().find_class(module, name)
-        if module.startswith("edgerec.home.") or module == "firmware_bridge.device":
+        if module.startswith("edgerec.home.") or module == "firmware_bridge.device_record":
             found = super().find_class(module, name)
             if isinstance(found, type) and found.__module__ == module:
                 return found
         raise pickle.UnpicklingError(f"{module}.{name} is not part of Home")
 
 
+def keyed_sources() -> list[Path]:
+    """The code that decides what a Home holds: its own, that of its events, and all that those import."""
+    package, bridge = Path(__file__).parents[1], Path(firmware_bridge.__file__).parent
+    folders = (package / "home", package / "journal", bridge)
+    return sorted([*package.glob("*.py"), *(path for folder in folders for path in folder.rglob("*.py"))])
+
+
 @cache
 def _code_version() -> bytes:
-    sources = sorted(Path(edgerec.home.__file__).parent.glob("*.py"))
-    return blake2s(b"".join(source.read_bytes() for source in sources)).hexdigest().encode()
+    digest = blake2s(numpy.__version__.encode())
+    for source in keyed_sources():
+        digest.update(source.read_bytes())
+    return digest.hexdigest().encode()
 
 
 def _header(journal: Journal, revision: str) -> bytes:

@@ -25,6 +25,8 @@ _RECEIPTS = 5000  # how far back a redelivery is looked for
 
 
 class Journal:
+    """One open journal. A failure raises `JournalError`, and a corrupt file `DamagedJournal`."""
+
     def __init__(self, place: Path, *, create: bool = False) -> None:
         """`place` is a state folder, or the copy that `history export` made."""
         self.path = place if place.is_file() and not create else place / FILE
@@ -93,7 +95,7 @@ class Journal:
                 self._db.executemany(_COUNT, skipped.items())
 
     def sync(self) -> None:
-        """Wait until what was stored is on the card. It is the slow half of a commit, so it is apart."""
+        """Wait until what was stored is on the disk. This is the slow half of a commit, so it is separate."""
         try:
             descriptor = os.open(self._log, os.O_RDWR)  # SQLite keeps no lock on this file
             try:
@@ -121,6 +123,29 @@ class Journal:
             self.append((), skipped)
         self.sync()
         return added
+
+    def time_span(self) -> tuple[float, float] | None:
+        """The times of the first and the last event, if there are any."""
+        ((first, last),) = self.query("SELECT min(time), max(time) FROM events")
+        return None if first is None else (first, last)
+
+    def last_arrival(self) -> float:
+        """When the event that was stored last arrived, or 0."""
+        rows = self.query("SELECT coalesce(arrival, time) FROM events ORDER BY seq DESC LIMIT 1")
+        return float(rows[0][0]) if rows else 0.0
+
+    def shift_arrivals(self, after_seq: int, seconds: float) -> None:
+        """Move the later events' arrivals, and the times that were taken from those. Their own times stay."""
+        with self.revising() as db:
+            db.execute(
+                "UPDATE events SET time = time + ?1 * (time = arrival), arrival = arrival + ?1 "
+                "WHERE seq > ?2 AND arrival IS NOT NULL",
+                (seconds, after_seq),
+            )
+
+    def is_sound(self) -> bool:
+        """Whether the file passes SQLite's own check."""
+        return self.query("PRAGMA quick_check(1)") == [("ok",)]
 
     def last_seq(self) -> int:
         return int(self.query("SELECT coalesce(max(seq), 0) FROM events")[0][0])
@@ -151,6 +176,7 @@ class Journal:
             self._set(key, value)
 
     def query(self, sql: str, *values: object) -> list[Any]:
+        """For the modules of this package alone."""
         with named_errors(self.path):
             return self._db.execute(sql, values).fetchall()
 

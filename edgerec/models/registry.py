@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from edgerec.errors import ModelError
-from edgerec.home.devices.device import Action
+from edgerec.home.action import ActionName
 from edgerec.home.habits import activity, features
 from edgerec.models.base import Model
 from edgerec.models.bert4rec import BERT4Rec
@@ -49,7 +49,10 @@ def model_class(name: str) -> type[Model]:
 
 
 def new_model(
-    name: str, vocabulary: Sequence[Action] = (), settings: Mapping[str, object] | None = None, users: int = 1
+    name: str,
+    vocabulary: Sequence[ActionName] = (),
+    settings: Mapping[str, object] | None = None,
+    users: int = 1,
 ) -> Model:
     """An untrained model. One that scores candidates ignores the vocabulary."""
     cls = model_class(name)

@@ -11,10 +11,12 @@ from statistics import median
 import msgspec
 from paho.mqtt.client import MQTTMessage
 
-from edgerec.daemon.mqtt.messages import PROBE, Recommendations, Statistics, Topics
-from edgerec.home.causes.classifier import Causes
+from edgerec.daemon.mqtt.messages import PROBE, Topics
+from edgerec.daemon.statistics import Statistics
+from edgerec.home.tracker import HomeTracker
 from edgerec.operating.findings import Finding, count_devices
 from edgerec.operating.watch import hit_rate_text
+from edgerec.recommend.lists import Recommendations
 from firmware_bridge.broker import Broker
 from firmware_bridge.connection import Connection
 from firmware_bridge.errors import BrokerError, MalformedEvent
@@ -29,7 +31,7 @@ class _Listener:
     def __init__(self, router: Router, topics: Topics) -> None:
         self._router, self._topics = router, topics
         self.own: dict[str, bytes] = {}
-        self.causes, self.refused = Causes(), Counter[str]()
+        self.home, self.refused = HomeTracker(UTC), Counter[str]()
 
     def take(self, message: MQTTMessage | None) -> bool:
         if message is None:
@@ -41,7 +43,7 @@ class _Listener:
                 for event in self._router.read(
                     message.topic, bytes(message.payload), message.retain, time.time()
                 ):
-                    self.causes.judge(event)
+                    self.home.step(event)
             except MalformedEvent as error:
                 self.refused[str(error)] += 1
         return False
@@ -64,7 +66,7 @@ def check_broker(
     except BrokerError as error:
         yield Finding("fault", "broker", str(error), _SIGN_IN)
         return
-    if found := count_devices(listener.causes.devices.distinct()):
+    if found := count_devices(listener.home.devices.distinct()):
         yield Finding("ok", "devices heard", found)
     elif not follows_home_assistant:
         advice = (

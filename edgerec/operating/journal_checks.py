@@ -9,10 +9,10 @@ from zoneinfo import ZoneInfo
 from edgerec.evaluation.timeline import Timeline
 from edgerec.home.change import ACTIONS
 from edgerec.home.clock import DAY, LocalClock
+from edgerec.home.devices.risk import is_sensitive
 from edgerec.importers.history import History
 from edgerec.journal.store import Journal
 from edgerec.operating.findings import Finding, count_devices
-from edgerec.recommend.trust import is_sensitive
 
 _DAYS = 14
 _LITTLE_ROOM = 100 << 20
@@ -33,7 +33,7 @@ _WHY = {
 
 def check_journal(journal: Journal, zone: ZoneInfo) -> Iterator[Finding]:
     path, folder = journal.path, journal.path.parent
-    if journal.query("PRAGMA quick_check(1)") != [("ok",)]:
+    if not journal.is_sound():
         advice = (
             f"Stop the daemon, delete {folder / 'home.snapshot'}, and start it: it then saves what it can."
         )
@@ -54,15 +54,13 @@ def check_journal(journal: Journal, zone: ZoneInfo) -> Iterator[Finding]:
         )
 
     timeline = Timeline(history)
-    devices = timeline.causes.devices
+    devices = timeline.home.devices
     if found := count_devices(devices.distinct()):
         yield Finding("ok", "devices known", found)
     yield from _actions(timeline, LocalClock(zone))
-    if held := sorted(
-        {c.state.device.key for c in timeline.people if is_sensitive(devices, *c.state.action)}
-    ):
+    if held := sorted({c.state.device.key for c in timeline.people if is_sensitive(devices, c.state.action)}):
         yield Finding("ok", "sensitive", f"suggested only with --allow: {', '.join(held[:10])}")
-    for reason, count in (history.skipped + timeline.causes.ignored).most_common():
+    for reason, count in (history.skipped + timeline.home.ignored).most_common():
         yield Finding(
             "ok", "ignored", f"{reason}: {count}" + (f" ({_WHY[reason]})" if reason in _WHY else "")
         )

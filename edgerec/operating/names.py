@@ -1,17 +1,18 @@
 """All the names under which the journal holds a device: former ones, other routes', and its parts'."""
 
 from collections.abc import Sequence
+from datetime import UTC
 from fnmatch import fnmatchcase
 
 from edgerec.errors import EdgerecError
-from edgerec.home.causes.classifier import Causes
+from edgerec.home.tracker import HomeTracker
 from edgerec.journal.store import Journal
 
 
 def all_names(journal: Journal, patterns: Sequence[str]) -> set[str]:
-    causes, names = Causes(), set()
+    home, names = HomeTracker(UTC), set()
     for event in journal.events():
-        causes.judge(event)
+        home.step(event)
         names.add(event.device)
     found: set[str] = set()
     for pattern in patterns:
@@ -21,6 +22,6 @@ def all_names(journal: Journal, patterns: Sequence[str]) -> set[str]:
         if not matches:
             raise EdgerecError(f"no device is named {pattern!r}; `edgerec inspect` shows what is there")
         found |= matches
-    known = {name: device.duplicate_of or device for name, device in causes.devices.by_key.items()}
+    known = {name: device.duplicate_of or device for name, device in home.devices.by_key.items()}
     devices = {known[name] for name in found if name in known}
     return found | {name for name, device in known.items() if device in devices}

@@ -6,8 +6,10 @@ from contextlib import suppress
 import click
 import msgspec
 
-from edgerec.daemon.mqtt.messages import Recommendations, Statistics, TakenAction, Topics
+from edgerec.daemon.mqtt.messages import Topics
+from edgerec.daemon.statistics import Statistics
 from edgerec.operating.terminal import plain
+from edgerec.recommend.lists import Recommendations, TakenAction
 from firmware_bridge.broker import Broker
 from firmware_bridge.connection import Connection
 

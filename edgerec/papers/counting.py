@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from edgerec.evaluation.baselines import DAY_PARTS
 from edgerec.models.base import Batch
+from edgerec.recommend.counting import backed_off_rates
 
 _PARTS = torch.tensor(DAY_PARTS)
 
@@ -31,8 +32,11 @@ class Counter(nn.Module):
         shape = (max(actions + 1, 4), actions)
         ones = torch.ones(len(label), dtype=torch.float64)
         self.counts = torch.sparse_coo_tensor(places, ones, shape, check_invariants=True).coalesce()
-        self.overall = nn.Parameter(label.bincount(ones, actions) / (len(label) + 1), requires_grad=False)
+        self.overall = nn.Parameter(label.bincount(ones, actions), requires_grad=False)
 
     def forward(self, batch: Batch) -> Tensor:
         contexts, places = self.context(batch).unique(return_inverse=True)
-        return (self.counts.index_select(0, contexts).to_dense() + self.overall).float()[places]
+        levels = (self.overall, self.counts.index_select(0, contexts).to_dense())
+        # Every action is possible in these data, so each had as many chances as there were targets.
+        rates: Tensor = backed_off_rates((hits, hits.sum(-1, keepdim=True)) for hits in levels)
+        return rates.float()[places]

@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from edgerec.errors import ModelError
-from edgerec.home.devices.device import Action
+from edgerec.home.action import ActionName
 from edgerec.models.base import Batch, Model
 from edgerec.models.recipe import Recipe
 from edgerec.models.registry import MODELS, new_model
@@ -27,7 +27,7 @@ class Protocol:
     columns: ClassVar[tuple[str, ...]]  # the metrics that the paper prints
 
     defaults: Mapping[str, Settings]  # what validation chose, where it is not the model's own recipe
-    actions: Sequence[Action]
+    actions: Sequence[ActionName]
     users = 1
     about: dict[str, object]  # the data's sizes
     source: str | None  # the name under which the paper reports on this data

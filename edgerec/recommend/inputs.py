@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgerec.errors import ModelError
-from edgerec.home.devices.device import Action
+from edgerec.home.action import Action, ActionName, stored_action
 from edgerec.home.habits import activity, features
 from edgerec.home.habits.window import CONTROL, Vocabulary, encode_now
 from edgerec.home.home import Home
@@ -19,22 +19,27 @@ Inputs = dict[str, NDArray[Any]]
 
 
 class Reading(NamedTuple):
+    """A model's inputs for one moment, and the actions that its outputs stand for."""
+
     inputs: Inputs
     # The possible actions: columns of `Home.actions`, or places in the vocabulary if there is one.
     choices: NDArray[np.intp]
 
 
 class InputReader:
+    """Reads from Home the inputs that one model declares."""
+
     def __init__(
         self,
         names: Sequence[str],
-        vocabulary: Sequence[Action] | None = None,
+        vocabulary: Sequence[ActionName] | None = None,
         habit_features: Sequence[str] = features.FEATURES,
         activity_features: Sequence[str] = activity.FEATURES,
     ) -> None:
         _places("input", names, NAMES)
         self.names = tuple(names)
         self.vocabulary = None if vocabulary is None else Vocabulary(vocabulary)
+        self._actions = [stored_action(*name) for name in vocabulary or ()]
         self._habits = _places("habit feature", habit_features, features.FEATURES)
         self._activity = _places("activity feature", activity_features, activity.FEATURES)
 
@@ -43,7 +48,7 @@ class InputReader:
             choices, habits = features.candidates(home, now)
             inputs: Inputs = {"habits": habits if self._habits is None else habits.take(self._habits, 1)}
         else:
-            known = home.causes.devices.by_key.get
+            known = home.devices.by_key.get
             allowed = [
                 (device := known(key)) is None or device.allows(s) for key, s in self.vocabulary.actions
             ]
@@ -67,10 +72,12 @@ class InputReader:
     def action(self, home: Home, choice: int) -> Action:
         if self.vocabulary is None:
             return home.actions.states[choice].action
-        return self.vocabulary.actions[choice]
+        action = self._actions[choice]
+        state = home.devices.find(action)  # the device may have been renamed since training
+        return state.action if state else action
 
     def choice(self, home: Home, action: Action) -> int | None:
-        return home.column(action) if self.vocabulary is None else self.vocabulary.index.get(action)
+        return home.column(action) if self.vocabulary is None else self.vocabulary.index.get(action.name)
 
 
 def _places(what: str, wanted: Sequence[str], offered: tuple[str, ...]) -> NDArray[np.intp] | None:

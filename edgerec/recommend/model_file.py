@@ -1,14 +1,14 @@
 """The ONNX file: the only link between the desktop and the hub."""
 
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 import msgspec
 import onnxruntime
 from numpy.typing import NDArray
 
 from edgerec.errors import ModelError
-from edgerec.home.devices.device import Action
+from edgerec.home.action import ActionName
 from edgerec.recommend.inputs import InputReader, Inputs
 
 FORMAT = 1
@@ -23,7 +23,7 @@ class ModelInfo(msgspec.Struct, kw_only=True, frozen=True):
     format: int = FORMAT
     model: str
     inputs: tuple[str, ...]
-    vocabulary: tuple[Action, ...] | None = None  # None: it scores whatever candidates it is given
+    vocabulary: tuple[ActionName, ...] | None = None  # None: it scores whatever candidates it is given
     habit_features: tuple[str, ...] = ()
     activity_features: tuple[str, ...] = ()
     confident_at: float | None = None  # least probability times soon; None if it has no `soon` output
@@ -46,7 +46,10 @@ def decode_info(text: str, source: object) -> ModelInfo:
         raise ModelError(f"{source} has damaged metadata: {error}") from None
 
 
+@runtime_checkable
 class Scorer(Protocol):
+    """Whatever can score a list's inputs: a model file, or a torch model that is not exported yet."""
+
     info: ModelInfo
 
     def run(self, inputs: Inputs) -> list[NDArray[Any]]:
@@ -54,6 +57,8 @@ class Scorer(Protocol):
 
 
 class ModelFile:
+    """An exported model, opened in onnxruntime. Raises `ModelError` for a file that cannot be used."""
+
     def __init__(self, content: bytes, source: object = "the model") -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # further threads spin while idle

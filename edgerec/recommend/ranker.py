@@ -2,20 +2,24 @@
 
 from typing import NamedTuple
 
-from edgerec.home.devices.device import Action
+from edgerec.home.action import Action
+from edgerec.home.devices.risk import Permissions
 from edgerec.home.home import Home
 from edgerec.recommend.model_file import Scorer
 from edgerec.recommend.shortlist import shortlist
-from edgerec.recommend.trust import Permissions
 
 
 class Ranking(NamedTuple):
+    """The actions that may be shown, the likeliest first, before they are worded."""
+
     actions: list[Action]
     probabilities: list[float]
     soon: float  # the chance that anybody acts within ten minutes; 0 if the home is at rest
 
 
 class Ranker:
+    """One model, and the owner's patterns of what may be suggested."""
+
     def __init__(self, scorer: Scorer, permissions: Permissions | None = None) -> None:
         self.scorer, self.permissions = scorer, permissions or Permissions()
         self._reader = scorer.info.reader()

@@ -5,7 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from edgerec.home.devices.device import Action, State
+from edgerec.home.action import Action
+from edgerec.home.devices.device import State
 from edgerec.home.habits import outcomes
 from edgerec.home.habits.contexts import plain_contexts
 from edgerec.home.home import Home
@@ -56,6 +57,4 @@ def _when(context: int, home: Home, weekday: int, minute: int) -> str:
 
 
 def _after(state: State | None) -> str:
-    return (
-        "so far" if state is None else f"after {happening(state.device.key, state.device.label, state.name)}"
-    )
+    return "so far" if state is None else f"after {happening(state.action, state.device.label)}"

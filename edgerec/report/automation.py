@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
+from msgspec.structs import replace
 
-from edgerec.home.devices.device import KNOWN_DOMAINS, Device, State, domain_of
+from edgerec.home.devices.device import Device, State
 from edgerec.home.devices.inventory import Devices
-from edgerec.recommend.trust import Permissions, is_sensitive
+from edgerec.home.devices.risk import Permissions, is_sensitive
+from edgerec.recommend.commands import mqtt_command, service_call
 from edgerec.report import words
 from edgerec.report.habit import Habit
+from firmware_bridge.domains import CONTROLS, domain_of
 from firmware_bridge.event import ABSENT, HOME_ASSISTANT
-from firmware_bridge.homeassistant.services import CONTROLS, service_for
 
 _ENTITY = re.compile(r"[a-z0-9_]+\.[a-z0-9_]+")
 _TEMPLATE = re.compile(r"\{(?=[{%#])")
@@ -47,9 +49,9 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 def automation_for(habit: Habit, devices: Devices) -> Automation | str:
     """A text says why there is none."""
     action = habit.action
-    if is_sensitive(devices, *action.action):
+    if is_sensitive(devices, action.action):
         return "No automation is offered for locks, garage doors, alarms, valves or ovens."
-    made = Automation(bare_relay=not Permissions().may_command(action.device, action.name))
+    made = Automation(bare_relay=not Permissions().may_command(action.device, action.action))
     step = _publish(action) or _call(action, made)
     if step is None:
         return "edgerec doesn't know how Home Assistant would do this."
@@ -85,7 +87,7 @@ def _trigger(habit: Habit, made: Automation) -> Step:
 
 def _call(action: State, made: Automation) -> Step | None:
     entity = _entity(action, made)
-    found = service_for(entity, str(action.value) if action.level else action.name, action.level)
+    found = service_call(replace(action.action, device=entity))
     if found is None:
         return None
     service, data = found
@@ -93,20 +95,16 @@ def _call(action: State, made: Automation) -> Step | None:
 
 
 def _publish(action: State) -> Step | None:
-    about = action.device.about
-    command = about.commands.get(action.level or action.name) if about else None
+    command = mqtt_command(action.device, action.action)
     if command is None:
         return None
-    payload = command.payload
-    if action.level and action.value is not None:
-        payload = command.payload_for(action.level, action.value)
-    return {"action": "mqtt.publish", "data": {"topic": command.topic, "payload": payload}}
+    return {"action": "mqtt.publish", "data": {"topic": command.topic, "payload": command.payload}}
 
 
 def _entity(state: State, made: Automation) -> str:
     """Home Assistant's name for the device, or one that plainly isn't and so operates nothing."""
     device = state.device
-    known = device.route is None and domain_of(device.key) in KNOWN_DOMAINS | CONTROLS
+    known = device.route is None and domain_of(device.key)
     if (known or device.route == HOME_ASSISTANT) and _ENTITY.fullmatch(device.key):
         return device.key
     if device.kind != "control":

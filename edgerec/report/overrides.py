@@ -42,7 +42,7 @@ def find_automated(timeline: Timeline) -> list[Automated]:
             adjusts = state.layered and not before.state.layered
             if state is not before.state and not adjusts:
                 found[before.state].undone_after.append(change.time - before.time)
-    for rule in sorted(timeline.causes.automations.rules(), key=lambda rule: rule.hits):
+    for rule in sorted(timeline.home.automations.rules(), key=lambda rule: rule.hits):
         if rule.action in found and 3 * (rule.hits + 3) >= found[rule.action].runs:
             found[rule.action].rule = rule
     return sorted(found.values(), key=lambda entry: (len(entry.undone_after), entry.runs), reverse=True)

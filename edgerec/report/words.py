@@ -29,11 +29,11 @@ def name(device: Device) -> str:
 
 def command(action: State) -> str:
     device = action.device
-    return _visible(wording.command(device.key, device.label, action.name, device.momentary))
+    return _visible(wording.action_label(action.action, device.label, device.momentary))
 
 
 def happening(cue: State) -> str:
-    return _visible(wording.happening(cue.device.key, cue.device.label, cue.name))
+    return _visible(wording.happening(cue.action, cue.device.label))
 
 
 def clock(seconds: float) -> str:

@@ -40,7 +40,9 @@ def collect(
     for part in parts:
         jobs += [(target.listed, part, target) for target in part.targets]
         jobs += [(minute, part, None) for minute in part.minutes if "activity" in info.inputs]
-    for index, home in timeline.walk([job[0] for job in jobs]):
+    engine = timeline.engine()
+    home = engine.home
+    for index in engine.walk(timeline.history.events, [job[0] for job in jobs]):
         now, part, target = jobs[index]
         if target is None:
             if not home.presence.at_rest(now):

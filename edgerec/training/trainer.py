@@ -94,7 +94,7 @@ def _untrained(name: str, timelines: Sequence[Timeline], routines_file: Path | N
         for change in timeline.controls
         if change.time < timeline.targets[timeline.validation_start].time
     ]
-    actions = sorted({change.state.action for change in past if change.role == "person"})
+    actions = sorted({change.state.action.name for change in past if change.role == "person"})
     model = new_model(name, actions)
     devices = Vocabulary(actions).devices
     scenes = [members for timeline in timelines for members in timeline.history.scenes.values()]

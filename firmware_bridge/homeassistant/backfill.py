@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from firmware_bridge.domains import LEVEL_OF
 from firmware_bridge.errors import MalformedEvent
 from firmware_bridge.event import Event
 from firmware_bridge.homeassistant.api import Api, Refused
 from firmware_bridge.homeassistant.logbook import Logbook, LogbookEntry
 from firmware_bridge.homeassistant.records import Attributes
-from firmware_bridge.homeassistant.services import LEVEL_OF
 from firmware_bridge.homeassistant.translator import Translator
 
 T = TypeVar("T")

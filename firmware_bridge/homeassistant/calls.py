@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
+from firmware_bridge.domains import CONTROLS
 from firmware_bridge.event import TRIGGERED
 from firmware_bridge.homeassistant.entities import entity_ids, text
 from firmware_bridge.homeassistant.records import EventData
-from firmware_bridge.homeassistant.services import CONTROLS, requested
+from firmware_bridge.homeassistant.services import requested
 
 
 class Call(NamedTuple):

@@ -4,20 +4,12 @@ import re
 from typing import NamedTuple
 
 from firmware_bridge.device_record import DeviceRecord
+from firmware_bridge.domains import CONTROLS, ENTRANCES, facts_of
 from firmware_bridge.event import Kind
 from firmware_bridge.homeassistant.records import Attributes
-from firmware_bridge.homeassistant.services import CONTROLS
 from firmware_bridge.native import MAX_TEXT
 
 MAX_MEMBERS = 500
-TRACKERS = ("person", "device_tracker")
-
-_KINDS: dict[str, Kind] = {
-    **dict.fromkeys(CONTROLS, "control"),
-    **dict.fromkeys(("sensor", "binary_sensor", "automation", *TRACKERS), "sensor"),
-    **dict.fromkeys(("sun", "weather", "calendar", "schedule", "timer"), "sensor"),
-    **dict.fromkeys(("event", "button", "input_button"), "button"),
-}
 _ENTITY_ID = re.compile(r"[a-z_]{1,32}\.[a-z0-9_]{1,220}")
 _IDLE_CLASSES = frozenset(
     {"battery", "signal_strength", "voltage", "frequency", "power_factor", "reactive_power", "apparent_power"}
@@ -36,7 +28,6 @@ _SECRET_NAME = re.compile(
     r"[._](pin|pincode|code|passcode|password|token|secret|lat|lon|lng|latitude|longitude|altitude|gps"
     r"|location|address|city|postcode|zip|ssid|bssid|ip|mac)(_|$)"
 )
-_ENTRANCES = ("garage", "gate", "door")
 
 
 class Registration(NamedTuple):
@@ -50,8 +41,9 @@ class Registration(NamedTuple):
 def kind_of(entity: str, attributes: Attributes | None = None) -> Kind | None:
     """None for an entity that is left out."""
     domain, _, name = entity.partition(".")
-    kind = _KINDS.get(domain)
-    if kind is None or not _ENTITY_ID.fullmatch(entity):
+    facts = facts_of(domain)
+    kind = facts.kind
+    if not facts.followed or not _ENTITY_ID.fullmatch(entity):
         return None
     if name.startswith("edgerec_"):
         return kind if domain in ("button", "automation") else None
@@ -76,7 +68,7 @@ def _is_idle(attributes: Attributes) -> bool:
 def describe(entity: str, attributes: Attributes, registration: Registration) -> DeviceRecord:
     domain, device_class = entity.partition(".")[0], text(attributes.device_class)
     is_control = domain in CONTROLS
-    by_class = device_class in _ENTRANCES if is_control else device_class is not None
+    by_class = device_class in ENTRANCES if is_control else device_class is not None
     named = attributes.entity_id or attributes.group_entities
     return DeviceRecord(
         label=text(attributes.friendly_name),

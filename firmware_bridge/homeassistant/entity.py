@@ -4,18 +4,18 @@ import re
 from datetime import datetime
 
 from firmware_bridge.device_record import DeviceRecord
+from firmware_bridge.domains import DOMAINS, LEVEL_OF
 from firmware_bridge.event import ABSENT, TRIGGERED, Kind
-from firmware_bridge.homeassistant.entities import TRACKERS, text
+from firmware_bridge.homeassistant.entities import text
 from firmware_bridge.homeassistant.records import Attributes
-from firmware_bridge.homeassistant.services import LEVEL_OF, number, percent_of_brightness
+from firmware_bridge.homeassistant.services import percent_of_brightness
+from firmware_bridge.numbers import as_number
 from firmware_bridge.readings import Readings
 
 _FRESH = 10.0  # seconds by which the time of a press may differ from that of its report
 # A sensor's text is kept only if it is one word; anything more may be an address or a message.
 _WORD = re.compile(r"[a-z][a-z_-]{0,31}")
 _GESTURE = re.compile(r"[\w -]{1,64}")
-_STAMPED = ("scene", "button", "input_button")  # their state is the time of their last use
-_VALUES = ("select", "input_select", "number", "input_number", "input_datetime", "date", "time", "datetime")
 
 
 class Entity:
@@ -40,27 +40,27 @@ class Entity:
             return TRIGGERED if attributes and self._happened(attributes.last_triggered, time) else None
         if raw == self.raw and (domain != "sensor" or self.kind == "button"):
             return None
-        self.raw, state = raw, raw.lower()
+        self.raw, state, form = raw, raw.lower(), DOMAINS[domain].state_form
         if domain == "event":
             return _gesture(attributes and attributes.event_type) if self._happened(raw, time) else None
         if state in ABSENT:
             # A scene or button that was never used is unknown, and yet it works.
-            unused = state == "unknown" and domain in _STAMPED
+            unused = state == "unknown" and form == "last use"
             if unused or (self.state is None and self.kind != "control"):
                 return None
         elif domain == "sensor":
             if self.kind == "button":
                 return None if state in ("", "none") else _gesture(state)
-            if (value := number(raw)) is None:
+            if (value := as_number(raw)) is None:
                 if not _WORD.fullmatch(state):
                     return None
             elif not readings.worth_keeping(self.id, value, time) and self.state not in ABSENT:
                 return None
-        elif domain in TRACKERS:
+        elif form == "whereabouts":
             state = "home" if state == "home" else "not_home"
-        elif domain in _STAMPED:
+        elif form == "last use":
             datetime.fromisoformat(state := raw.upper())
-        elif domain in _VALUES:
+        elif form == "value":
             state = raw
         elif not _GESTURE.fullmatch(state):
             raise ValueError
@@ -72,16 +72,16 @@ class Entity:
     def level_in(self, attributes: Attributes) -> float | None:
         match LEVEL_OF[self.domain]:
             case "temperature":
-                return number(attributes.temperature)
+                return as_number(attributes.temperature)
             case "position":
-                return number(attributes.current_position)
+                return as_number(attributes.current_position)
             case _ if self.state == "off":
                 return None
             case "speed":
-                return number(attributes.percentage) or None
+                return as_number(attributes.percentage) or None
             case "volume":
-                return None if (volume := number(attributes.volume_level)) is None else volume * 100
-        return percent_of_brightness(number(attributes.brightness) or 0) or None
+                return None if (volume := as_number(attributes.volume_level)) is None else volume * 100
+        return percent_of_brightness(as_number(attributes.brightness) or 0) or None
 
     def spell(self, level: float) -> str:
         return f"{round(level, 2 if LEVEL_OF[self.domain] == 'temperature' else 0):g}"

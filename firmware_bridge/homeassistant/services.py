@@ -1,9 +1,10 @@
 """Home Assistant's services: which one performs an action, and which action a call asks for."""
 
-import math
 from collections.abc import Mapping
 
+from firmware_bridge.domains import LEVEL_OF
 from firmware_bridge.event import ABSENT, Level
+from firmware_bridge.numbers import as_number
 
 Data = dict[str, str | float]
 
@@ -55,15 +56,15 @@ _SETTERS = {
     **{domain: ("set_value", domain) for domain in ("date", "time", "datetime")},
     "input_datetime": ("set_datetime", "datetime"),
 }
-# Each domain's level, the service and key that set it, and the level at which that key is 1.
-_LEVELS: dict[str, tuple[Level, str, str, int]] = {
-    "light": ("brightness", "turn_on", "brightness_pct", 1),
-    "cover": ("position", "set_cover_position", "position", 1),
-    "valve": ("position", "set_valve_position", "position", 1),
-    "fan": ("speed", "set_percentage", "percentage", 1),
-    "media_player": ("volume", "volume_set", "volume_level", 100),
-    "climate": ("temperature", "set_temperature", "temperature", 1),
-    "water_heater": ("temperature", "set_temperature", "temperature", 1),
+# The service and key that set each domain's level, and the level at which that key is 1.
+_LEVELS: dict[str, tuple[str, str, int]] = {
+    "light": ("turn_on", "brightness_pct", 1),
+    "cover": ("set_cover_position", "position", 1),
+    "valve": ("set_valve_position", "position", 1),
+    "fan": ("set_percentage", "percentage", 1),
+    "media_player": ("volume_set", "volume_level", 100),
+    "climate": ("set_temperature", "temperature", 1),
+    "water_heater": ("set_temperature", "temperature", 1),
 }
 _STATES = {
     (domain, service): state
@@ -72,22 +73,20 @@ _STATES = {
 } | {("climate", "turn_on"): "toggle"}  # the thermostat chooses its mode
 _TOGGLES = ("toggle", "media_play_pause", "select_next", "select_previous", "increment", "decrement")
 
-CONTROLS = frozenset(_SERVICES) | frozenset(_SETTERS)
-LEVEL_OF: dict[str, Level] = {domain: entry[0] for domain, entry in _LEVELS.items()}
 
-
-def service_for(entity: str, state: str, level: Level | None = None) -> tuple[str, Data] | None:
+def service_for(entity: str, state: str | float, level: Level | None = None) -> tuple[str, Data] | None:
     """The service that performs an action, and its data less the entity. A level's state is a number."""
     domain, dot, _ = entity.partition(".")
     if not dot or state in ABSENT:
         return None
-    value = number(state)
+    value = as_number(state)
     if level is not None:
         if value is None or LEVEL_OF.get(domain) != level:
             return None
-        _, service, key, units = _LEVELS[domain]
+        service, key, units = _LEVELS[domain]
         amount = value if level == "temperature" else value / units if units > 1 else round(value)
         return f"{domain}.{service}", {key: amount}
+    state = str(state)
     if state in _SERVICES.get(domain, ()):
         return f"{domain}.{_SERVICES[domain][state]}", {}
     if domain not in _SETTERS:
@@ -104,11 +103,11 @@ def requested(domain: str, service: str, data: Mapping[str, object]) -> tuple[st
     """The state and the level that a call asks of the entities of its domain."""
     state = "toggle" if service in _TOGGLES else _STATES.get((domain, service))
     level = None
-    if domain in _LEVELS and service in (_LEVELS[domain][1], "turn_on"):
-        _, _, key, units = _LEVELS[domain]
-        if (level := number(data.get(key))) is not None:
+    if domain in _LEVELS and service in (_LEVELS[domain][0], "turn_on"):
+        _, key, units = _LEVELS[domain]
+        if (level := as_number(data.get(key))) is not None:
             level *= units
-        elif domain == "light" and (level := number(data.get("brightness"))) is not None:
+        elif domain == "light" and (level := as_number(data.get("brightness"))) is not None:
             level = percent_of_brightness(level)
         if domain in ("light", "fan") and level is not None:
             return ("on", level) if level else ("off", None)
@@ -123,14 +122,3 @@ def requested(domain: str, service: str, data: Mapping[str, object]) -> tuple[st
 
 def percent_of_brightness(brightness: float) -> float:
     return max(1.0, brightness / 2.55) if brightness > 0 else 0.0
-
-
-def number(value: object) -> float | None:
-    """A finite number, also from its text."""
-    if value is None or isinstance(value, bool):
-        return None
-    try:
-        result = float(value)  # type: ignore[arg-type]
-    except (TypeError, ValueError, OverflowError):
-        return None
-    return result if math.isfinite(result) else None

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
+from firmware_bridge.domains import LEVEL_OF
 from firmware_bridge.event import ABSENT, HOME_ASSISTANT, TRIGGERED, Event, Level
 from firmware_bridge.homeassistant.calls import Call
 from firmware_bridge.homeassistant.entities import Registration, describe, kind_of, text
 from firmware_bridge.homeassistant.entity import Entity
 from firmware_bridge.homeassistant.records import NO_CONTEXT, Attributes, Context, EventData
-from firmware_bridge.homeassistant.services import LEVEL_OF
 from firmware_bridge.readings import Readings
 
 MAX_ENTITIES = 50_000

@@ -8,12 +8,14 @@ from msgspec.structs import replace
 from firmware_bridge.device_record import DeviceRecord
 from firmware_bridge.event import Cause, Event, Kind, Level
 from firmware_bridge.filters import is_topic
+from firmware_bridge.numbers import as_number
 from firmware_bridge.tracking.message import Events, Message
 from firmware_bridge.tracking.words import Words
 
 WAKING = 5.0  # seconds after coming online within which a first report only restores a state
 WITNESS = 1.5  # seconds for which a wall input or a lock's notice explains a change
 MAX_GESTURE = 64
+_LARGEST = 1e9  # devices report larger numbers only to say that they have no reading
 
 
 class TrackedDevice:
@@ -54,11 +56,8 @@ class TrackedDevice:
     def number(self, value: object) -> float | None:
         if value is None or value == "":
             return None
-        try:
-            if type(value) is not bool and abs(number := float(value)) < 1e9:  # type: ignore[arg-type]
-                return number
-        except (TypeError, ValueError, OverflowError):
-            pass
+        if (number := as_number(value)) is not None and abs(number) < _LARGEST:
+            return number
         self.skipped["not a number"] += 1
         return None
 

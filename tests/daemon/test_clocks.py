@@ -24,7 +24,7 @@ class Clock:
         (folder / "sitecustomize.py").write_text(
             "import time\nreal = time.time\n"
             f"time.time = lambda: real() + float(open({str(self._file)!r}).read())\n"
-            + "import edgerec.hub.wall_clock as clock\nclock._BOOT = 0\n"
+            + "import edgerec.daemon.wall_clock as clock\nclock._BOOT = 0\n"
             * booted
         )
         self.shift(0)

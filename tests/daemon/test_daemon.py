@@ -1,15 +1,19 @@
 """The daemon as a process, against a real broker."""
 
+import importlib
 import signal
 import time
 from datetime import datetime
+from pathlib import Path
 
+import grimp
 import msgspec
 import pytest
 from msgspec.structs import replace
 
 from edgerec.daemon.home_loader import HomeLoader
 from edgerec.daemon.rebuild import rebuild
+from edgerec.engine import Engine
 from edgerec.home.clock import DAY
 from edgerec.journal import snapshot
 from edgerec.journal.schema import SNAPSHOT
@@ -43,7 +47,9 @@ def story(events):
 
 
 def restored(journal):
-    return HomeLoader(journal, lambda: float("inf")).work(600)
+    engine = Engine(None, "UTC")
+    assert HomeLoader(engine, journal, lambda: float("inf")).work(600)
+    return engine.home
 
 
 def test_the_daemon_publishes_the_lists_that_replay_prints(port, client, story, model_file, tmp_path):
@@ -100,7 +106,7 @@ def test_a_snapshot_holds_all_that_a_hubs_events_leave_in_home(tmp_path):
         journal.merge(replace(event, route=HOME_ASSISTANT, context_id=str(event.time)) for event in events)
         snapshot.save(journal, journal.revision, restored(journal))
         _, home = snapshot.load(journal)
-    assert home.causes.automations.rules() and home.causes.devices.by_key["light.hall"].about == about
+    assert home.automations.rules() and home.devices.by_key["light.hall"].about == about
 
 
 def test_forgetting_does_not_wait_for_a_rebuild(home_csv, tmp_path):
@@ -159,3 +165,14 @@ def test_a_running_daemon_picks_up_an_import(port, client, tmp_path):
 
 def test_a_missing_model_is_named(tmp_path):
     assert "none.onnx: No such file" in error("replay", tmp_path, "--model", "none.onnx")
+
+
+def test_the_snapshots_key_covers_all_that_home_imports():
+    graph = grimp.build_graph("edgerec", "firmware_bridge", cache_dir=None)
+    needed = graph.find_upstream_modules("edgerec.home.home") | {"edgerec.home.home"}
+    files = {Path(importlib.import_module(name).__file__) for name in needed}
+    assert len(files) > 30 and files <= set(snapshot.keyed_sources())
+
+
+def test_it_needs_a_source(tmp_path):
+    assert "--broker, --home-assistant or both" in error("serve", "--state-dir", tmp_path)

@@ -12,8 +12,7 @@ import pytest
 from edgerec.daemon import rates
 from edgerec.home.devices.inventory import MAX_DEVICES
 from edgerec.recommend.model_file import STARTER
-from tests.e2e.test_crashes import LONG_QUEUE
-from tests.support.brokers import Client, daemon, mosquitto, needs_mosquitto, wait_for
+from tests.support.brokers import LONG_QUEUE, Client, daemon, mosquitto, needs_mosquitto, wait_for
 from tests.support.helpers import at, document, offered
 
 

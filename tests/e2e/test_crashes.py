@@ -1,54 +1,18 @@
 """kill -9, a full disk and a damaged journal, on real processes."""
 
-import random
 import resource
 import shutil
 import sqlite3
 import subprocess
 import sys
-import time
 from contextlib import closing
 
-import msgspec
 import pytest
-from msgspec.structs import replace
 
-from edgerec.importers.history import load_history
 from edgerec.journal.store import Journal
-from edgerec.simulation.simulate import FAMILY, simulate
-from tests.support.brokers import Client, daemon, mosquitto, needs_mosquitto, wait_for
-from tests.support.helpers import ROOT, daily, document, error, numbered, offered
-
-LONG_QUEUE = "allow_anonymous true\nset_tcp_nodelay true\nmax_queued_messages 0"
-
-
-def survive_kills(folder, kills, count, seed=0):
-    """Checks journal and list against a run without kills. Returns how many repeats were recognised."""
-    rng, events = random.Random(seed), numbered(simulate(1003, 40, FAMILY)[:count])
-    # Half have no id, so that only the delivery itself can tell a repeat.
-    events = [replace(event, id=None) if i % 2 else event for i, event in enumerate(events)]
-    events[-1] = replace(events[-1], device="light.last", state="on", kind="control", id="last")
-    assert len(events) == count
-    ends = []
-    for state, parts in ((folder / "calm", 1), (folder / "killed", kills + 1)):
-        with mosquitto(settings=LONG_QUEUE) as port, Client(port) as client:
-            for part in range(parts):
-                with daemon(port, state, "--clock", "events") as process:
-                    client.wait_status("online")
-                    for event in events[part * count // parts : (part + 1) * count // parts]:
-                        client.send(msgspec.json.encode(event))
-                    if part == parts - 1:
-                        ends.append(client.until("last")[-1])
-                    else:
-                        time.sleep(rng.uniform(0, 0.02))
-                        process.kill()
-                client.wait_status("offline")
-        stored = load_history(state)
-        assert [(e.time, e.device, e.state, e.id) for e in stored.events] == [
-            (e.time, e.device, e.state, e.id) for e in events
-        ]
-    assert ends[0] == ends[1] and ends[0]["recommendations"]
-    return stored.skipped["duplicate"]
+from tests.support.brokers import daemon, needs_mosquitto, wait_for
+from tests.support.helpers import ROOT, daily, document, error, offered
+from tests.support.kills import survive_kills
 
 
 @needs_mosquitto

@@ -102,3 +102,15 @@ def keep_running(words, port, output):
             wait_for(lambda: client.status == "online" or "Watching" in output.read_text())
         finally:
             process.terminate()
+
+
+@pytest.mark.parametrize(
+    "example",
+    re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text(), re.DOTALL),
+    ids=lambda example: example.splitlines()[-1][:30],
+)
+def test_the_python_examples_run(example, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write_csv(tmp_path / "home.csv", daily(15, "light.hall"))
+    exec(example, {})
+    assert re.search("Turn on Hall|starter", capsys.readouterr().out)

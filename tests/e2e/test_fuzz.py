@@ -17,9 +17,9 @@ from edgerec.papers.pickles import load_array
 from edgerec.papers.ratings_file import read_ratings
 from edgerec.training.routines import read_routines
 from firmware_bridge.device_record import DeviceRecord
-from tests.importers.test_contract import CHANGES, FOUND, WITH_CAUSES
 from tests.support import history_files as files
 from tests.support.helpers import ROOT, at, run
+from tests.support.small_history import CHANGES, FOUND, WITH_CAUSES
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 40))
 NASTY = [

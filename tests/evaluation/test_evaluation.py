@@ -33,7 +33,7 @@ def test_targets_and_their_lists():
         at(600, "a", "on", cause="automation"),
     ]
     targets = Timeline(history(events)).targets
-    assert [(t.action, t.listed - MONDAY, t.after_quiet, t.undoes) for t in targets] == [
+    assert [(t.action.name, t.listed - MONDAY, t.after_quiet, t.undoes) for t in targets] == [
         (("a", "on"), 0, True, False),
         (("b", "off"), 100, False, False),
         (("a", "off"), 480, True, False),
@@ -52,7 +52,7 @@ def test_evaluate_scores_the_lists_that_replay_prints(home_csv, flags):
             (e["device"], e["state"])
             for e in lists[bisect_right(times, target.time - 2) - 1]["recommendations"]
         ]
-        ranks.append(shown.index(target.action) + 1 if target.action in shown else 6)
+        ranks.append(shown.index(target.action.name) + 1 if target.action.name in shown else 6)
     result = document("evaluate", home_csv, "--timezone", "UTC", *flags)
     assert result["targets"] == len(ranks)
     assert hit_rates(ranks).items() <= result["results"][0].items()

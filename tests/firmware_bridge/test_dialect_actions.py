@@ -1,23 +1,36 @@
 """From the wire through Home: what a person does once comes out as one action."""
 
+from datetime import UTC
+
 import pytest
 
-from edgerec.home.causes.classifier import Causes
 from edgerec.home.change import ACTIONS
-from tests.firmware_bridge.test_dialect_contract import each, started
-from tests.support.dialect_cases import BLIND, DEVICES, LIGHT, RPC, Z, listed, notify, state, value
+from edgerec.home.tracker import HomeTracker
+from tests.support.dialect_cases import (
+    BLIND,
+    DEVICES,
+    LIGHT,
+    RPC,
+    Z,
+    each,
+    listed,
+    notify,
+    started,
+    state,
+    value,
+)
 from tests.support.wires import Wire
 
 
 def actions(wire, since):
     """Those that begin after the first `since` events."""
-    causes, found = Causes(), []
+    tracker, found = HomeTracker(UTC), []
     for index, event in enumerate(wire.events):
-        change = causes.judge(event)
+        change = tracker.step(event)
         if change and change.role in ACTIONS and index >= since:
             if change.amends:
                 found.pop()
-            found.append(" ".join(change.state.action))
+            found.append(" ".join(change.state.action.name))
     return found
 
 

@@ -10,22 +10,9 @@ from hypothesis import strategies as st
 
 from firmware_bridge.errors import MalformedEvent
 from firmware_bridge.filters import covers, is_topic
-from tests.support.dialect_cases import CASES
+from tests.support.dialect_cases import CASES, each, started
 
 SECRET = "s3cr3t-7741"
-
-
-def each(condition=lambda case: True):
-    cases = [case for case in CASES if condition(case)]
-    return pytest.mark.parametrize("case", cases, ids=lambda case: case.device + "+list" * bool(case.setup))
-
-
-def started(case):
-    """A wire on which the device is in its second state."""
-    wire = case.wire()
-    for payload in case.payloads.values():
-        wire.send(case.topic, payload)
-    return wire
 
 
 @each()

@@ -72,7 +72,7 @@ def test_malformed_messages_name_the_cause(payload, cause):
 
 
 @given(
-    st.binary(),
+    st.binary() | st.from_regex(rb"[\w :.-]{1,12}", fullmatch=True),
     st.sampled_from([b"%s", b'{"device":"%s","state":1}', b'{"device":"a","state":1,"time":"%s"}']),
 )
 def test_any_bytes_are_an_event_or_malformed(noise, frame):

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgerec.home.causes.classifier import Causes
+from edgerec.home.action import Action
 from edgerec.home.clock import LocalClock
 from edgerec.home.devices import inventory
 from edgerec.home.devices.bands import Bands
@@ -17,18 +17,19 @@ from edgerec.home.habits import count_table as table
 from edgerec.home.habits import outcomes
 from edgerec.home.habits.features import candidates
 from edgerec.home.home import Home
+from edgerec.home.tracker import HomeTracker
 from edgerec.recommend.reasons import reasons
 from edgerec.simulation.simulate import MONDAY
 from tests.support.helpers import at, daily, home_after
 
 
 def roles(*events, **options):
-    causes = Causes(**options)
-    return [change and change.role for change in map(causes.judge, events)]
+    tracker = HomeTracker(UTC, **options)
+    return [change and change.role for change in map(tracker.step, events)]
 
 
 def possible(home):
-    return {home.actions.states[column].action for column in home.actions.possible.nonzero()[0]}
+    return {home.actions.states[column].action.name for column in home.actions.possible.nonzero()[0]}
 
 
 def test_kinds_and_causes():
@@ -79,7 +80,7 @@ def test_a_slider_drag_is_one_action_with_its_last_value():
     home = home_after([*drag, at(60, "light.a", "off")])
     assert [entry.state.name for entry in home.window.entries] == ["50", "off"]
     assert possible(home) == {("light.a", "50")}
-    assert reasons(home, MONDAY + 61, [("light.a", "50")])[0].startswith("1 of 1 time ")
+    assert reasons(home, MONDAY + 61, [Action("light.a", "state", "50")])[0].startswith("1 of 1 time ")
     assert home_after(drag, all_changes=True).window.count == 5
 
 
@@ -103,8 +104,8 @@ def test_habits_are_counted_against_what_a_person_could_have_seen():
     home = home_after(events)
 
     def hits_after(sensor):
-        row = home.habits.table.find([(1, home.causes.devices.by_key[sensor].states["on"].token)])[0]
-        return outcomes.HITS[home.habits.table.outcomes[row, home.column(("a", "on"))]]
+        row = home.habits.table.find([(1, home.devices.by_key[sensor].states["on"].token)])[0]
+        return outcomes.HITS[home.habits.table.outcomes[row, home.column(Action("a", "state", "on"))]]
 
     assert (hits_after("sensor.early"), hits_after("sensor.late")) == (5, 0)
 
@@ -113,7 +114,7 @@ def test_a_reason_quotes_exact_counts():
     events = daily(7, "light.hall") + daily(2, "light.desk", 7) + daily(1, "light.hall", 9)[:4]
     home = home_after(events)
     # Since it was first used, "hall on" was possible at 9 arrivals, and at 2 of them "desk on" was chosen.
-    reason = reasons(home, events[-1].time, [("light.hall", "on")])[0]
+    reason = reasons(home, events[-1].time, [Action("light.hall", "state", "on")])[0]
     assert reason == "7 of 9 times after Kettle turned off"
     # With motion after each arrival, the door has the same counts, and it is the later of the two.
     events += [
@@ -122,7 +123,9 @@ def test_a_reason_quotes_exact_counts():
         if e.device in ("light.hall", "light.desk")
     ]
     home = home_after(sorted(events, key=lambda event: event.time))
-    assert reasons(home, home.causes.time, [("light.hall", "on")]) == ["7 of 9 times after Front door opened"]
+    assert reasons(home, home.time, [Action("light.hall", "state", "on")]) == [
+        "7 of 9 times after Front door opened"
+    ]
 
 
 @given(st.lists(st.booleans(), max_size=40))
@@ -153,7 +156,7 @@ def test_bands_are_few_and_stable():
 
 def test_a_sensor_that_writes_0_and_1_keeps_its_states():
     home = home_after(at(i * 10, "sensor.door", str(i % 2)) for i in range(50))
-    assert set(home.causes.devices.by_key["sensor.door"].states) == {"0", "1"}
+    assert set(home.devices.by_key["sensor.door"].states) == {"0", "1"}
 
 
 def test_tables_stay_bounded_and_keep_what_matters(monkeypatch):
@@ -167,9 +170,11 @@ def test_tables_stay_bounded_and_keep_what_matters(monkeypatch):
         home.step(at(i * 100 + 60, "light.steady", "off", cause="person"))
     assert home.habits.table.outcomes.size <= 80_000
     assert len(home.actions.states) == 80
-    assert len(home.causes.devices.by_key["meter"].states) == inventory.MAX_STATES
+    assert len(home.devices.by_key["meter"].states) == inventory.MAX_STATES
     home.step(at(150_000, "light.steady", "on", cause="person"))
-    assert reasons(home, MONDAY + 150_000, [("light.steady", "off")])[0].startswith("12 of 12 times")
+    assert reasons(home, MONDAY + 150_000, [Action("light.steady", "state", "off")])[0].startswith(
+        "12 of 12 times"
+    )
 
 
 @given(st.lists(st.floats(0, 1), max_size=30))

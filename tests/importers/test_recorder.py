@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 
 from edgerec.importers.history import load_history
-from tests.importers.test_contract import CHANGES, FOUND, changes
 from tests.support.helpers import at, error
 from tests.support.history_files import write_recorder
+from tests.support.small_history import CHANGES, FOUND, changes
 
 LATER = at(500, "light.hall", "off")
 ADD_LATER = f"""INSERT INTO states (last_updated_ts, state, old_state_id, metadata_id)

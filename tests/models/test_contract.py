@@ -121,7 +121,7 @@ def test_the_file_agrees_with_torch_on_inputs_that_the_check_did_not_see(checkpo
     rankers = [Ranker(EagerModel(Checkpoint.load(checkpoint).model)), Ranker(ModelFile.open(model_file))]
     for cut in (300, 2000, len(events)):
         home = home_after(events[:cut])
-        expected, found = (ranker.rank(home, home.causes.time, 100) for ranker in rankers)
+        expected, found = (ranker.rank(home, home.time, 100) for ranker in rankers)
         assert dict(zip(*found[:2], strict=True)) == pytest.approx(
             dict(zip(*expected[:2], strict=True)), abs=0.03
         )
@@ -223,22 +223,23 @@ def test_a_file_from_the_future_is_refused(old, new, message):
 def test_the_shipped_file_and_weights_are_the_same_starter(events):
     home = home_after(events)
     scorers = (ModelFile.open(None), EagerModel(Checkpoint.load(STARTER_WEIGHTS).model))
-    file, weights = (Ranker(scorer).rank(home, home.causes.time, 5) for scorer in scorers)
+    file, weights = (Ranker(scorer).rank(home, home.time, 5) for scorer in scorers)
     assert scorers[0].info == scorers[1].info and scorers[0].info.trained_until is None
     assert file.probabilities == pytest.approx(weights.probabilities, abs=0.02)
 
 
 @pytest.mark.parametrize("name", ["habit", "pointer", "smartsense"])
-def test_files_of_version_0_1_0_still_open_export_and_serve(name, events, tmp_path):
+@pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
+def test_released_files_still_open_export_and_serve(version, name, events, tmp_path):
     """That version wrote them, from weights that repeat a short random pattern and so pack small."""
-    with zipfile.ZipFile(ROOT / "tests" / "released" / "models-0.1.0.zip") as archive:
+    with zipfile.ZipFile(ROOT / "tests" / "released" / f"models-{version}.zip") as archive:
         old_checkpoint, old_file = (
             archive.extract(f"{name}.{suffix}", tmp_path) for suffix in ("pt", "onnx")
         )
     ok("export", old_checkpoint, "--out", tmp_path / "new.onnx")
     home = home_after(events[:600])
     old, new = (
-        Ranker(ModelFile.open(Path(path))).rank(home, home.causes.time, 100)
+        Ranker(ModelFile.open(Path(path))).rank(home, home.time, 100)
         for path in (old_file, tmp_path / "new.onnx")
     )
     assert dict(zip(*new[:2], strict=True)) == pytest.approx(dict(zip(*old[:2], strict=True)), rel=0.01)

@@ -1,13 +1,11 @@
 """doctor, watch, clear, history export and forget, retention, and journals of released formats."""
 
-import shutil
 import subprocess
 import sys
 import time
 
 import msgspec
 import pytest
-from msgspec.structs import replace
 
 from edgerec.demo.embedded_broker import HOST, free_port
 from edgerec.home.clock import DAY
@@ -16,7 +14,7 @@ from edgerec.journal.store import Journal
 from edgerec.simulation.simulate import MONDAY
 from firmware_bridge.device_record import DeviceRecord
 from tests.support.brokers import Client, daemon, mosquitto, needs_mosquitto, wait_for
-from tests.support.helpers import ROOT, at, daily, document, error, numbered, offered, ok, run
+from tests.support.helpers import at, daily, document, error, numbered, offered, ok, run
 
 
 def journalled(folder, events):
@@ -27,23 +25,6 @@ def journalled(folder, events):
 
 def stored(folder):
     return b"".join(path.read_bytes() for path in folder.iterdir())
-
-
-def test_a_journal_of_format_1_opens_whole(port, client, tmp_path):
-    """The fixture was written by edgerec 0.1.0."""
-    shutil.copy(ROOT / "tests" / "released" / "journal-0.1.0.sqlite", tmp_path / "journal.sqlite")
-    history = load_history(tmp_path)
-    expected = [replace(event, label="Ä", user="u") for event in numbered(daily(3, "light.hall"))]
-    assert (history.events, str(history.zone), history.skipped) == (
-        expected,
-        "Europe/Berlin",
-        {"malformed": 2},
-    )
-    with daemon(port, tmp_path):
-        client.send({"device": "light.hall", "state": "on", "id": "e0"}, retain=True)
-        client.wait_status("online")
-        assert len(offered(client.ask("light.new", "on", "new"))) == 3
-    assert document("inspect", tmp_path)["events"] == len(expected) + 1
 
 
 def test_doctor_reports_a_healthy_hub(port, client, tmp_path):

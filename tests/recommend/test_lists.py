@@ -8,24 +8,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edgerec.engine import Engine
 from edgerec.evaluation.scoring import score
 from edgerec.home.clock import DAY
-from edgerec.home.home import Home
 from edgerec.recommend.model_file import ModelFile
-from edgerec.recommend.recommender import Recommender
 from edgerec.simulation.simulate import MONDAY
-from tests.support.helpers import at, daily, home_after, replayed, write_csv
+from tests.support.helpers import at, daily, engine_after, replayed, write_csv
 from tests.support.sized_homes import sized_home, timeline_of
 
 
 @pytest.fixture(scope="module")
 def starter():
-    return Recommender(ModelFile.open(None))
+    return ModelFile.open(None)
 
 
 def on_arrival(starter, events):
     """The list after the last day's front door."""
-    return starter.recommend(home_after(events[:-4]), events[-5].time).recommendations
+    return engine_after(events[:-4], starter).recommend(events[-5].time).recommendations
 
 
 def test_a_list_has_the_documented_shape(tmp_path):
@@ -64,16 +63,17 @@ def test_cutting_a_history_short_changes_no_earlier_list(tmp_path, events, cut):
     )
 )
 def test_any_events_give_a_sound_list(starter, steps):
-    home, time = Home(UTC), 0
+    engine, time = Engine(starter, UTC), 0
+    home = engine.home
     for gap, device, state, kind, cause in steps:
         time += gap
         home.step(at(time, device, state, kind=kind, cause=cause))
-        entries = starter.recommend(home, home.causes.time).recommendations
+        entries = engine.recommend(home.time).recommendations
         probabilities = [entry.probability for entry in entries]
         assert probabilities == sorted(probabilities, reverse=True) and math.fsum(probabilities) <= 1.0001
         assert len({entry.id for entry in entries}) == len(entries)
         for entry in entries:
-            assert home.causes.devices.by_key[entry.device].state.name != entry.state
+            assert home.devices.by_key[entry.device].state.name != entry.state
             hits, chances = map(int, re.match(r"(\d+) of (\d+) ", entry.reason).groups())
             assert 0 < hits <= chances and "\n" not in entry.reason + entry.label
 
@@ -107,10 +107,10 @@ def test_a_firm_habit_is_confident(starter):
 
 def test_a_sleeping_or_empty_home_shows_nothing_confident(starter):
     events = daily(30, "light.hall")
-    home = home_after(events)
+    engine = engine_after(events, starter)
     for now in range(int(MONDAY + 30 * DAY), int(MONDAY + 33 * DAY), 60):
-        assert not any(e.confident for e in starter.recommend(home, now).recommendations), (
-            datetime.fromtimestamp(now)
+        assert not any(e.confident for e in engine.recommend(now).recommendations), datetime.fromtimestamp(
+            now
         )
 
 

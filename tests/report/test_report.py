@@ -38,7 +38,7 @@ def automations(page):
 
 def habits_of(events):
     changes = ChangeIndex(history(sorted(events, key=lambda event: event.time)))
-    return find_habits(changes), changes.causes.devices
+    return find_habits(changes), changes.home.devices
 
 
 def morning(device, states=("on", "off"), days=10, hour=7, **fields):
@@ -110,7 +110,7 @@ def test_a_habit_after_a_sensor_has_exact_counts_and_its_hours():
 def test_a_weekday_habit_keeps_to_weekdays():
     events = morning("switch.kettle", days=28) + morning("light.bed", days=28, hour=11)
     events = [e for e in events if e.device != "switch.kettle" or (e.time // DAY + 3) % 7 < 5]
-    kettle = next(h for h in habits_of(events)[0] if h.action.action == ("switch.kettle", "on"))
+    kettle = next(h for h in habits_of(events)[0] if h.action.action.name == ("switch.kettle", "on"))
     assert (kettle.hits, kettle.chances, kettle.days) == (20, 20, "weekdays")
     made = automation_for(kettle, habits_of(events)[1])
     assert yaml.safe_load(made.text)["conditions"][0]["weekday"] == ["mon", "tue", "wed", "thu", "fri"]
@@ -181,7 +181,7 @@ def overridden_days(days):
 
 def test_overrides_are_counted():
     desk, porch = find_automated(ChangeIndex(history(overridden_days(12))))
-    assert (desk.action.action, len(desk.undone_after), desk.runs) == (("light.desk", "off"), 6, 12)
+    assert (desk.action.action.name, len(desk.undone_after), desk.runs) == (("light.desk", "off"), 6, 12)
     assert desk.overridden and not porch.overridden
 
 

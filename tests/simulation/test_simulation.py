@@ -1,5 +1,5 @@
-from edgerec.home.devices.device import domain_of
 from edgerec.simulation.simulate import simulate
+from firmware_bridge.domains import domain_of
 
 
 def test_a_seed_gives_one_history_in_time_order():

@@ -163,3 +163,6 @@ def daemon(url, state_dir, *options, python=sys.executable, env=None):
                 process.wait(20)
             finally:
                 process.kill()
+
+
+LONG_QUEUE = "allow_anonymous true\nset_tcp_nodelay true\nmax_queued_messages 0"

@@ -1,14 +1,8 @@
-"""Who did what in a scripted run of a real Home Assistant, as each source of that run shows it.
-
-python -m benchmarks.attribution FOLDER
-"""
+"""Compares what `inspect` finds in a scripted run of a real Home Assistant with the script."""
 
 import json
-import sys
-import tempfile
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 
 from click.testing import CliRunner
 
@@ -96,15 +90,3 @@ def score(folder, history):
         if (time, action) not in explained
     ]
     return Score(steps, wrong, as_people, restarts, others)
-
-
-if __name__ == "__main__":
-    capture = Path(sys.argv[1])
-    with tempfile.TemporaryDirectory() as temporary:
-        for source, file in sources(capture, Path(temporary)):
-            found = score(capture, file)
-            print(
-                f"{source}: {len(found.steps) - len(found.wrong)} of {len(found.steps)} steps are one action"
-            )
-            print(f"  other steps: {found.wrong}\n  automations as people: {found.automations_as_people}")
-            print(f"  in restarts: {found.in_restarts}\n  further actions, by step: {found.others}")

@@ -3,6 +3,8 @@
 
 from dataclasses import dataclass
 
+import pytest
+
 from tests.support.wires import MAPPINGS, Wire
 
 
@@ -143,3 +145,16 @@ CASES = [
          ("brightness", "homie/den/sofa/brightness", {100: "100", 40: "40"}), ("homie/den/$state", "lost", "ready"),
          mapping="homie.toml"),
 ]  # fmt: skip
+
+
+def each(condition=lambda case: True):
+    cases = [case for case in CASES if condition(case)]
+    return pytest.mark.parametrize("case", cases, ids=lambda case: case.device + "+list" * bool(case.setup))
+
+
+def started(case):
+    """A wire on which the device is in its second state."""
+    wire = case.wire()
+    for payload in case.payloads.values():
+        wire.send(case.topic, payload)
+    return wire

@@ -9,14 +9,16 @@ from click.testing import CliRunner
 from msgspec.structs import replace
 
 from edgerec.cli import main
+from edgerec.engine import Engine
 from edgerec.home.clock import DAY
-from edgerec.home.home import Home
 from edgerec.importers.history import History
 from edgerec.simulation.simulate import MONDAY
 from firmware_bridge.event import Event
 
 ROOT = Path(__file__).parents[2]
-HOMES = ROOT.parent / "shared" / "data" / "homes"
+SHARED = ROOT.parent / "shared"
+HOMES = SHARED / "data" / "homes"
+RELEASED = ROOT / "tests" / "released"
 needs_homes = pytest.mark.skipif(not HOMES.is_dir(), reason="the real homes in ../shared are not here")
 
 
@@ -57,11 +59,15 @@ def numbered(events):
     return [replace(event, id=f"e{i}") for i, event in enumerate(events)]
 
 
-def home_after(events, **options):
-    home = Home(UTC, **options)
+def engine_after(events, model=None, **options):
+    engine = Engine(model, UTC, **options)
     for event in events:
-        home.step(event)
-    return home
+        engine.step(event)
+    return engine
+
+
+def home_after(events, **options):
+    return engine_after(events, **options).home
 
 
 def history(events):

@@ -1,13 +1,9 @@
-"""Telemetry that changes nothing, for each dialect. Run it to time the router beside `json.loads`."""
+"""Each dialect's routine traffic, in which readings only jitter."""
 
-import contextlib
 import json
 import random
-import time
 from collections.abc import Callable
 from datetime import UTC, datetime
-
-from firmware_bridge.router import DIALECTS, Router
 
 Message = tuple[str, bytes]
 START = 1_800_000_000
@@ -214,32 +210,3 @@ def telemetry(dialect: str, devices: int, count: int, seed: int) -> tuple[list[M
     while len(messages) < count:
         messages += report(rng, rng.randrange(devices))
     return setup, messages[:count]
-
-
-def _parse(topic: str, payload: bytes, retained: bool, now: float) -> None:
-    with contextlib.suppress(ValueError):
-        json.loads(payload)
-
-
-def _microseconds(read: Callable[[str, bytes, bool, float], object], messages: list[Message]) -> float:
-    start = time.process_time()
-    for topic, payload in messages:
-        read(topic, payload, False, START)
-    return (time.process_time() - start) / len(messages) * 1e6
-
-
-def main() -> None:
-    print("µs of CPU a message, best of 5    devices  router  json.loads")
-    for dialect in DIALECTS:
-        for devices in (20, 2000):
-            router = Router(UTC)
-            setup, messages = telemetry(dialect, devices, 20_000, seed=1)
-            _microseconds(router.read, setup)
-            ours, floor = (
-                min(_microseconds(read, messages) for _ in range(5)) for read in (router.read, _parse)
-            )
-            print(f"{dialect:33} {devices:7} {ours:7.1f} {floor:11.1f}")
-
-
-if __name__ == "__main__":
-    main()

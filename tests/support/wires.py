@@ -6,7 +6,7 @@ from pathlib import Path
 
 from firmware_bridge.router import Router
 
-MAPPINGS = Path(__file__).parents[1] / "docs" / "mappings"
+MAPPINGS = Path(__file__).parents[2] / "docs" / "mappings"
 
 
 def encode(payload):

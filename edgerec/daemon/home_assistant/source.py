@@ -3,76 +3,96 @@
 import logging
 import time
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
-from zoneinfo import ZoneInfo
 
-from edgerec.daemon.setup import HomeAssistantLogin
-from edgerec.errors import EdgerecError
+from edgerec.daemon.pipeline import Pipeline
+from edgerec.daemon.ports import Wait
+from edgerec.daemon.setup import HomeAssistantLogin, Setup
+from edgerec.errors import ArgumentError
 from edgerec.home.clock import DAY
-from edgerec.home.home import Home
 from edgerec.journal.forget import FOLLOWED_UNTIL
 from edgerec.journal.store import Journal
 from edgerec.zones import find_zone
-from firmware_bridge.event import HOME_ASSISTANT, Event
+from firmware_bridge.event import HOME_ASSISTANT
+from firmware_bridge.homeassistant.bots import mark_bots
 from firmware_bridge.homeassistant.follower import FIRST_DAYS
 from firmware_bridge.homeassistant.websocket import HomeAssistant
 
 log = logging.getLogger(__name__)
 
+_HEAD_START = 5.0  # seconds that the other sources wait for it
 _LATE = 120.0  # seconds behind Home's time from which an event belongs to the past
 
 
-class HomeAssistantFeed:
-    def __init__(
-        self,
-        login: HomeAssistantLogin,
-        journal: Journal,
-        home: Home,
-        keep_days: int | None,
-        skipped: Counter[str],
-    ) -> None:
-        devices = home.causes.devices.by_key.values()
-        reports = (device.reported for device in devices if device.route == HOME_ASSISTANT)
-        since = max((float(journal.setting(FOLLOWED_UNTIL) or 0), *reports))
-        if keep_days is not None and (since or keep_days < FIRST_DAYS):
-            since = max(since, time.time() - keep_days * DAY)
-        self._source = HomeAssistant(login.url, login.token, since=since or None, ca_file=login.ca_file)
-        self._source.__enter__()
-        self._skipped, self._counted = skipped, Counter[str]()
-        self._started = time.monotonic()
+class HomeAssistantSource:
+    """Passes on what the connection's own thread reads: the gap since the last run, then the present."""
+
+    def __init__(self, login: HomeAssistantLogin, setup: Setup, journal: Journal, pipeline: Pipeline) -> None:
+        self._login, self._setup, self._journal, self._pipeline = login, setup, journal, pipeline
+        self._client: HomeAssistant | None = None  # opened once the home shows where the journal ends
+        self._opened = time.monotonic()
+        self._counted = Counter[str]()
         self._ready = False
         self._zone: str | None = None
-        self.trouble: str | None = None
-        self.descriptors = (self._source.fileno(),)
+        self._trouble: str | None = None
 
     def close(self) -> None:
-        self._source.__exit__()
+        if self._client:
+            self._client.__exit__()
 
     @property
-    def goes_first(self) -> bool:
-        """A gap that is filled before the broker's first message needs no rebuild."""
-        return not (self._ready or self.trouble) and time.monotonic() - self._started < 5
+    def started(self) -> bool:
+        """A gap that is filled before the broker's first message needs no rebuild, so that waits a little."""
+        waited = time.monotonic() - self._opened > _HEAD_START
+        return self._ready or self._trouble is not None or waited
 
-    def new_zone(self) -> ZoneInfo | None:
-        """The home's time zone, once after each change."""
-        known, self._zone = self._zone, self._source.time_zone
-        with suppress(EdgerecError):
-            return find_zone(self._zone) if self._zone not in (known, None) else None
-        return None
+    @property
+    def troubles(self) -> Sequence[str]:
+        return [self._trouble] if self._trouble else []
 
-    def take(self, home_time: float) -> tuple[list[Event], list[Event]]:
-        """The events that Home's time has passed, and the others."""
-        source = self._source
-        ready, trouble, events = source.ready, source.trouble, source.take()
+    def wait(self) -> Wait:
+        if self._client is None and self._pipeline.ready:
+            self._client = self._open()
+        return Wait([self._client.fileno()]) if self._client else Wait()
+
+    def read(self, now: float) -> None:
+        client, pipeline = self._client, self._pipeline
+        if client is None:
+            return
+        ready, trouble, events = client.ready, client.trouble, client.take()
         if ready and not self._ready:
             log.info("following Home Assistant")
-        if trouble and trouble != self.trouble:
+        if trouble and trouble != self._trouble:
             log.warning("%s; trying again", trouble)
-        self._ready, self.trouble = ready, trouble
-        if events:
-            counted, self._counted = self._counted, Counter(dict(source.skipped))
-            self._skipped.update(self._counted - counted)
+        self._ready, self._trouble = ready, trouble
+        if not events:
+            return
+        counted, self._counted = self._counted, Counter(dict(client.skipped))
+        pipeline.intake.skipped.update(self._counted - counted)
+        pipeline.intake.heard += len(events)
+        home = pipeline.engine.home
+        past_before = (max(home.time, home.reached) if pipeline.ready else now) - _LATE
         # What a device is found in, or is described as, holds now, however long ago it began.
-        late = [not (event.seed or event.about) and event.time < home_time - _LATE for event in events]
+        late = [not (event.seed or event.about) and event.time < past_before for event in events]
         split = len(late) - late[::-1].index(True) if any(late) else 0
-        return events[:split], events[split:]
+        if split:
+            pipeline.writer.record_past(list(mark_bots(events[:split], self._setup.bot_users)))
+        pipeline.take(events[split:], now)
+
+    def do_chores(self) -> None:
+        """Takes Home Assistant's time zone for the home's, unless an option names one."""
+        if self._client and not self._setup.timezone and self._client.time_zone not in (self._zone, None):
+            self._zone = self._client.time_zone
+            with self._pipeline.writer.guard(), suppress(ArgumentError):
+                self._journal.set_zone(find_zone(self._zone), replace=True)
+
+    def _open(self) -> HomeAssistant:
+        login, keep_days = self._login, self._setup.keep_days
+        devices = self._pipeline.engine.home.devices.by_key.values()
+        reports = (device.reported for device in devices if device.route == HOME_ASSISTANT)
+        since = max((float(self._journal.setting(FOLLOWED_UNTIL) or 0), *reports))
+        if keep_days is not None and (since or keep_days < FIRST_DAYS):
+            since = max(since, time.time() - keep_days * DAY)
+        self._opened = time.monotonic()
+        return HomeAssistant(login.url, login.token, since=since or None, ca_file=login.ca_file).__enter__()

@@ -1,96 +1,81 @@
-"""Everything that the daemon publishes. None of it is a command to a device."""
+"""The broker as an outlet. Nothing that is published here is a command to a device."""
 
+import logging
 import time
-from collections import Counter
 from collections.abc import Sequence
 
 import msgspec
+from paho.mqtt.client import MQTTMessage
 
-from edgerec.daemon.model_watch import ModelWatch
 from edgerec.daemon.mqtt.discovery import discovery_payload, discovery_topic
-from edgerec.daemon.mqtt.messages import Statistics, TakenAction
 from edgerec.daemon.mqtt.rights import Rights
 from edgerec.daemon.mqtt.slots import Slots
-from edgerec.daemon.scoreboard import Scoreboard
 from edgerec.daemon.setup import Setup
-from edgerec.home.change import ACTIONS, Change
-from edgerec.home.home import Home
-from edgerec.home.wording import command
+from edgerec.daemon.statistics import Statistics
+from edgerec.engine import Engine
+from edgerec.recommend.lists import Recommendations, TakenAction
 from firmware_bridge.connection import Connection
 
-_ACTIONS_SHOWN = 20  # of a backlog
-_STATISTICS_EVERY = 5.0
+log = logging.getLogger(__name__)
 
+_STATISTICS_EVERY = 5.0  # seconds
 _encode = msgspec.json.Encoder().encode
 
 
 class Publisher:
-    def __init__(self, setup: Setup, connection: Connection, models: ModelWatch, since: float) -> None:
-        self._setup, self._topics, self._connection, self._models = setup, setup.topics, connection, models
-        self.slots, self.scoreboard, self.rights = Slots(), Scoreboard(), Rights(connection, setup.topics)
-        self.events = 0
-        self._since = since
-        self._actions: Counter[str] = Counter()
+    """Publishes lists, slots, actions and statistics, and Home Assistant's discovery message."""
+
+    def __init__(self, setup: Setup, connection: Connection, engine: Engine) -> None:
+        self._discovery, self._topics = setup.discovery, setup.topics
+        self._connection, self._engine = connection, engine
+        self.slots, self.rights = Slots(engine.find_action), Rights(connection, setup.topics)
+        self._greeted = 0  # the number of the last connection that was greeted
         self._paused: bool | None = None
         self._statistics, self._statistics_at = b"", 0.0
 
-    def greet(self, home: Home, now: float) -> None:
+    @property
+    def needs_greeting(self) -> bool:
+        return self._connection.connections != self._greeted
+
+    def greet(self, listed: Recommendations | None, now: float) -> None:
         """On each connection, since the broker may have lost what was retained."""
         connection = self._connection
-        if self._setup.discovery:
-            topic = discovery_topic(self._setup.discovery)
-            connection.publish(topic, discovery_payload(self._topics), retain=True)
+        self._greeted = connection.connections
+        if self._discovery:
+            connection.publish(discovery_topic(self._discovery), discovery_payload(self._topics), retain=True)
         self._paused, self._statistics, self._statistics_at = None, b"", 0.0
-        if now:
+        if listed is not None:
             self.rights.expect(self._topics.recommendations)
-            self.publish_list(home, now)
+            self.show_list(listed, now)
         self._publish_slots()
         self.rights.expect(self._topics.status)
         connection.announce()
+        log.info("online at %s", connection.broker)
 
-    def publish_list(self, home: Home, now: float) -> None:
-        listed = self._models.recommender.recommend(home, now)
+    def show_list(self, listed: Recommendations, now: float) -> None:
         self._connection.publish(self._topics.recommendations, _encode(listed), retain=True)
-        self.scoreboard.note_list(now, listed.recommendations)
-        paused = home.causes.answers.paused
+        paused = self._engine.home.answers.paused
         if self.slots.update(() if paused else listed.recommendations, now):
             self._publish_slots()
         if paused is not self._paused:
             self._paused = paused
             self._connection.publish(self._topics.pause, b"ON" if paused else b"OFF", retain=True)
 
-    def publish_actions(self, home: Home, changes: Sequence[Change]) -> None:
-        actions = [change for change in changes if change.role in ACTIONS]
-        for change in actions:
-            self._actions[change.role] += not change.amends
-        for change in actions[-_ACTIONS_SHOWN:]:
-            device, state = change.state.device, change.state.name
-            label = command(device.key, device.label, state, device.momentary)
-            action = TakenAction(home.clock.iso(change.time), device.key, state, label, change.role)
+    def show_actions(self, actions: Sequence[TakenAction]) -> None:
+        for action in actions:
             self._connection.publish(self._topics.actions, _encode(action), qos=0)
 
-    def publish_statistics(
-        self, home: Home, dropped: Counter[str], troubles: Sequence[str | None], *, recording: bool
-    ) -> None:
-        if time.monotonic() < self._statistics_at:
+    def show_statistics(self, statistics: Statistics) -> None:
+        if time.monotonic() < self._statistics_at or not self._connection.subscribed:
             return
-        self.scoreboard.settle(home)
-        answers = home.causes.answers
-        statistics = Statistics(
-            since=home.clock.iso(self._since),
-            model=self._models.recommender.model,
-            recording=recording,
-            paused=answers.paused,
-            events=self.events,
-            actions={role: self._actions[role] for role in ACTIONS},
-            hit_rate=self.scoreboard.rates(),
-            dropped=dict(dropped),
-            never=sorted("=".join(state.action) for state in answers.never),
-            trouble=[*filter(None, (*troubles, self._models.trouble)), *self.rights.troubles],
-        )
-        if (payload := _encode(statistics)) != self._statistics and self._connection.subscribed:
+        if (payload := _encode(statistics)) != self._statistics:
             self._statistics, self._statistics_at = payload, time.monotonic() + _STATISTICS_EVERY
             self._connection.publish(self._topics.statistics, payload, retain=True)
+
+    def note_echo(self, message: MQTTMessage) -> None:
+        """One of its own messages has come back, which shows that the broker allows that topic."""
+        if self._greeted:
+            self.rights.note(message)
 
     def _publish_slots(self) -> None:
         payload = _encode({"suggestions": self.slots.shown})

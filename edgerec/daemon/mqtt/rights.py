@@ -15,6 +15,8 @@ _FIRST_SILENCE, _SILENCE = 10.0, 6 * 3600.0
 
 
 class Rights:
+    """Checks that the daemon's own messages come back, and that it hears any device at all."""
+
     def __init__(self, connection: Connection, topics: Topics) -> None:
         self._connection, self._topics = connection, topics
         self._awaited: dict[str, float] = {}

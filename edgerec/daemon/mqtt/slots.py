@@ -1,15 +1,15 @@
 """Three slots for the confident entries. What a slot shows never changes under a person's finger."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from edgerec.daemon.mqtt.messages import Recommendation, Suggestion
+from edgerec.daemon.mqtt.messages import Suggestion
+from edgerec.home.action import Action
 from edgerec.home.change import LEAD
-from edgerec.home.devices.device import Action
-from edgerec.home.devices.levels import split
 from edgerec.home.devices.states import TIMESTAMP
-from firmware_bridge.homeassistant.services import service_for
+from edgerec.recommend.commands import service_call
+from edgerec.recommend.lists import Recommendation
 
 COUNT = 3
 _EMPTY = 10.0  # seconds that a slot stays empty, so that a press meant for its last entry does nothing
@@ -20,12 +20,15 @@ _MAX_LABEL = 255  # Home Assistant's limit for a state
 @dataclass
 class _Slot:
     shown: Suggestion | None = None
-    action: Action = ("", "")
+    action: Action | None = None
     changed: float = -math.inf
 
 
 class Slots:
-    def __init__(self) -> None:
+    """Decides which entry each slot shows. `find_action` gives the action of an entry's id."""
+
+    def __init__(self, find_action: Callable[[str], Action | None]) -> None:
+        self._find_action = find_action
         self._slots = [_Slot() for _ in range(COUNT)]
         self._left: dict[str, float] = {}
         self.shown: list[Suggestion] = []
@@ -44,8 +47,9 @@ class Slots:
         for number, slot in enumerate(self._slots, 1):
             while waiting and slot.shown is None and abs(now - slot.changed) >= _EMPTY:
                 entry = waiting.pop(0)
-                if suggestion := _suggestion(number, entry):
-                    slot.shown, slot.action, slot.changed = suggestion, (entry.device, entry.state), now
+                action = self._find_action(entry.id)
+                if action and (suggestion := _suggestion(number, entry, action)):
+                    slot.shown, slot.action, slot.changed = suggestion, action, now
         before, self.shown = self.shown, [slot.shown for slot in self._slots if slot.shown]
         return self.shown != before
 
@@ -55,10 +59,9 @@ class Slots:
         return slot.action if slot.shown and now - slot.changed >= LEAD else None
 
 
-def _suggestion(number: int, entry: Recommendation) -> Suggestion | None:
+def _suggestion(number: int, entry: Recommendation, action: Action) -> Suggestion | None:
     if TIMESTAMP.match(entry.state):
         return None  # a date that was set once is of no use again
-    level, value = split(entry.state)
-    service, data = service_for(entry.device, value, level) or (None, None)
+    service, data = service_call(action) or (None, None)
     label = entry.label if len(entry.label) <= _MAX_LABEL else f"{entry.label[:200]}…{entry.label[-54:]}"
     return Suggestion(number, entry.id, label, entry.reason, entry.device, service, data, entry.command)

@@ -34,6 +34,7 @@ class Origin:
 
     author: Author
     time: float
+    user: str | None = None
     intent: str | None = None  # the device of its first call, such as a group whose members report first
     action: State | None = None  # the change that was counted
     quiet: bool = False  # no other control had just changed when it began
@@ -59,7 +60,7 @@ class Attribution:
         if not accept:
             self._pressed = time
         if event.context_id and (event.user or not accept):
-            self._remember(event.context_id, Origin("accept" if accept else "press", time))
+            self._remember(event.context_id, Origin("accept" if accept else "press", time, event.user))
 
     def note_run(self, event: Event, time: float, *, own: bool) -> None:
         """An automation has started, or somebody has called for it."""
@@ -73,7 +74,7 @@ class Attribution:
         pressed = time - self._pressed < (_CHAIN if event.parent_id else _PRESS)
         if pressed and event.parent_id not in self._origins and not event.user:
             author = "person"
-        origin = self._remember(event.context_id, Origin(author, time))
+        origin = self._remember(event.context_id, Origin(author, time, self._user(event)))
         if not own or author == "accepted":
             self._running = origin
             self._bare_run = origin if event.context_id is None else None
@@ -89,7 +90,9 @@ class Attribution:
             if event.context_id is None and event.cause == "unknown" and time - self._running.time < _CHAIN:
                 origin = self._running
             else:
-                origin = self._remember(event.context_id, Origin(self._author(event, "unknown"), time))
+                origin = self._remember(
+                    event.context_id, Origin(self._author(event, "unknown"), time, self._user(event))
+                )
         if event.route == HOME_ASSISTANT:
             self._running, origin.time = origin, time
         wanted = None if event.property or event.state == "toggle" else TRAVELS.get(event.state, event.state)
@@ -125,6 +128,7 @@ class Attribution:
         elif call and answers and (author == "unknown" or call.origin.author in ("unknown", author)):
             origin = self._remember(event.context_id, call.origin)
             origin.author = origin.author if author == "unknown" else author
+            origin.user = origin.user or self._user(event)
         elif author == "unknown" and self._follows_last(state, event, time):
             origin = self._last
         elif (
@@ -135,7 +139,7 @@ class Attribution:
         ):
             origin = run
         else:
-            origin = self._remember(event.context_id, Origin(author, time))
+            origin = self._remember(event.context_id, Origin(author, time, self._user(event)))
         if origin.author == "unknown" and time - self._pressed < _PRESS:
             origin.author = "person"
         if event.property is None and len(origin.changed) < _KEPT:
@@ -153,6 +157,11 @@ class Attribution:
         if parent is not None and parent.author in _PASSED_ON:
             return _PASSED_ON[parent.author]
         return "person" if event.user and event.route else "automation" if event.parent_id else otherwise
+
+    def _user(self, event: Event) -> str | None:
+        """The event's user, or that of the press which started its automation."""
+        parent = self._origins.get(event.parent_id or "")
+        return event.user or (parent.user if parent and parent.author in _PASSED_ON else None)
 
     def _follows_last(self, state: State, event: Event, time: float) -> bool:
         """In a source without contexts, only the time tells a scene's lamps."""

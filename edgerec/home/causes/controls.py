@@ -11,7 +11,7 @@ from edgerec.home.change import ACTIONS, LEAD, Change, Role
 from edgerec.home.clock import LocalClock
 from edgerec.home.devices.device import State
 from edgerec.home.devices.inventory import Devices
-from edgerec.recommend.trust import is_sensitive
+from edgerec.home.devices.risk import is_sensitive
 from firmware_bridge.event import Cause, Event
 
 # What a device comes to by itself, as when a film ends.
@@ -29,7 +29,9 @@ class Controls:
         self._changed = -math.inf
         self._action: Change | None = None
 
-    def take_literally(self, change: Change) -> Change:
+    def take_literally(self, change: Change, event: Event) -> Change:
+        """Take any change for a person's action, as `--all-changes` does."""
+        change.user = event.user
         change.role, change.target = "person", change.time - self._changed >= LEAD
         self._changed = change.time
         return change
@@ -48,6 +50,7 @@ class Controls:
                 # A group's action is not made late by the members that report before it.
                 origin.quiet |= quiet
                 change.target = origin.quiet and change.role == "person"
+                change.user = origin.user if change.role in ("person", "accepted") else None
             self.gestures.begin(change, event)
         if change.role in ACTIONS:
             self._count(change, origin)
@@ -63,7 +66,7 @@ class Controls:
         if origin.author == "status" or (state.layered and not device.takes_levels(state)):
             return "status"
         if (action := origin.action) is not None:
-            if action.device.momentary and is_sensitive(self._devices, *state.action):
+            if action.device.momentary and is_sensitive(self._devices, state.action):
                 action.device.risky = True
             # Each step of an automation is listed, but for the members of a scene or group that it works.
             members = action.device.about.members if action.device.about else ()

@@ -74,7 +74,7 @@ class Gestures:
                 return False
             change.role = "effect"
             return True
-        change.role, change.settle = last.role, last.settle
+        change.role, change.settle, change.user = last.role, last.settle, last.user
         if last.role in ("person", "accepted", "automation"):
             change.amends, change.amends_target = last.state, last.target or last.amends_target
         gesture.change = change

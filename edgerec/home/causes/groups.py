@@ -36,6 +36,7 @@ def join_group(change: Change, action: Change | None, devices: Devices) -> Chang
         amends=action.state,
         amends_target=amends_target,
         effect=change,
+        user=action.user,
     )
 
 

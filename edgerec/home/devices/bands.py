@@ -11,16 +11,6 @@ _KEPT = 3 * _REFIT
 _MARGIN = 0.02
 
 
-def as_number(text: str) -> float | None:
-    if text[0].isalpha():
-        return None
-    try:
-        value = float(text)
-    except ValueError:
-        return None
-    return value if math.isfinite(value) else None
-
-
 class Bands:
     """Thirds of the sensor's own past readings. The edge up lies above the edge down, against flapping."""
 

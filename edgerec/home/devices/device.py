@@ -4,55 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from edgerec.home.action import Action
 from edgerec.home.devices.bands import Bands
 from firmware_bridge.device_record import DeviceRecord
 from firmware_bridge.event import Kind, Level
 
-Action = tuple[str, str]  # a control's key and a state
-
-_SENSOR_DOMAINS = (
-    *("sensor", "binary_sensor", "person", "device_tracker", "sun", "weather", "zone", "calendar"),
-    *("air_quality", "automation", "geo_location", "image", "schedule", "timer", "update"),
-)
-_KIND_OF_DOMAIN: dict[str, Kind] = {
-    **dict.fromkeys(_SENSOR_DOMAINS, "sensor"),
-    **dict.fromkeys(("event", "button", "input_button"), "button"),
-}
-KNOWN_DOMAINS = frozenset(
-    {
-        *_KIND_OF_DOMAIN,
-        "light",
-        "switch",
-        "cover",
-        "climate",
-        "fan",
-        "lock",
-        "media_player",
-        "scene",
-        "script",
-    }
-    | {"vacuum", "valve", "humidifier", "water_heater", "siren", "number", "select", "input_boolean"}
-)
 RESTING = frozenset({"off", "false", "0", "closed", "close", "clear", "idle", "standby", "absent", "locked"})
-
-
-def domain_of(key: str) -> str:
-    """The Home Assistant domain in a device's name, or an empty text."""
-    domain, dot, _ = key.partition(".")
-    return domain.lower() if dot else ""
-
-
-def default_kind(key: str) -> Kind:
-    return _KIND_OF_DOMAIN.get(domain_of(key), "control")
-
-
-def is_momentary(key: str) -> bool:
-    """Scenes and scripts run; they are never already in a state."""
-    return domain_of(key) in ("scene", "script")
 
 
 @dataclass(slots=True, eq=False)
 class Device:
+    """One control, sensor or button of the home, with the states that it has been seen in."""
+
     key: str
     kind: Kind
     momentary: bool
@@ -100,6 +63,8 @@ class Device:
 
 @dataclass(slots=True, eq=False)
 class State:
+    """One value that a device can have. It stays the same object when the device is renamed."""
+
     device: Device
     name: str
     token: int  # unique in the home, and never reused
@@ -112,7 +77,9 @@ class State:
 
     @property
     def action(self) -> Action:
-        return self.device.key, self.name
+        if self.level is None or self.value is None:
+            return Action(self.device.key, "state", self.name)
+        return Action(self.device.key, self.level, self.value)
 
     @property
     def layered(self) -> bool:

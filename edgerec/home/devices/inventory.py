@@ -1,18 +1,12 @@
 """The home's devices, by their names, former names, identities and groups."""
 
+from edgerec.home.action import Action, state_text
 from edgerec.home.clock import DAY
-from edgerec.home.devices.device import (
-    KNOWN_DOMAINS,
-    RESTING,
-    Action,
-    Device,
-    State,
-    default_kind,
-    domain_of,
-    is_momentary,
-)
+from edgerec.home.devices.device import RESTING, Device, State
 from firmware_bridge.device_record import DeviceRecord
-from firmware_bridge.event import Event
+from firmware_bridge.domains import domain_of, facts_of
+from firmware_bridge.event import Event, Level
+from firmware_bridge.numbers import as_number
 
 MAX_DEVICES = 10_000
 # Past that limit, a device that nobody uses makes room once it has been silent for this long.
@@ -21,6 +15,8 @@ MAX_STATES = 64  # a device; the one unused for longest makes room
 
 
 class Devices:
+    """Every device of the home, found by its present or a former name."""
+
     def __init__(self) -> None:
         self.by_key: dict[str, Device] = {}  # and by former names
         self._by_identity: dict[tuple[str | None, str], Device] = {}
@@ -34,9 +30,8 @@ class Devices:
         if len(self.by_key) >= MAX_DEVICES:
             return None
         domain = domain_of(key)
-        own = domain in KNOWN_DOMAINS and key.startswith("edgerec_", len(domain) + 1)
-        category = domain if domain in KNOWN_DOMAINS else None
-        device = self.by_key[key] = Device(key, default_kind(key), is_momentary(key), category, own)
+        facts, own = facts_of(domain), bool(domain) and key.startswith("edgerec_", len(domain) + 1)
+        device = self.by_key[key] = Device(key, facts.kind, facts.momentary, domain or None, own)
         return device
 
     def distinct(self) -> list[Device]:
@@ -48,8 +43,8 @@ class Devices:
         ]
 
     def find(self, action: Action) -> State | None:
-        device = self.by_key.get(action[0])
-        return device.states.get(action[1]) if device else None
+        device = self.by_key.get(action.device)
+        return device.states.get(action.state) if device else None
 
     def state(self, device: Device, name: str, *, band: bool = False) -> State:
         state = device.states.get(name)
@@ -59,6 +54,15 @@ class Devices:
                 del device.states[spare.name]
             self._tokens += 1
             state = device.states[name] = State(device, name, self._tokens, name in RESTING, band)
+        return state
+
+    def control_state(self, device: Device, level: Level | None, value: str | float) -> State:
+        """A control's state, or with `level` the number that this level is set to."""
+        name = state_text(level, value)
+        state = device.states.get(name)
+        if state is None or state.level != level:
+            state = self.state(device, name)
+            state.level, state.value = level, as_number(value)
         return state
 
     def is_described(self, event: Event) -> bool:
@@ -80,7 +84,7 @@ class Devices:
         device.key, device.about, device.route, device.retired = key, about, event.route, False
         device.kind, device.label = event.kind or device.kind, about.label or device.label
         device.category = about.category or device.category
-        device.momentary = device.category in ("scene", "script")
+        device.momentary = facts_of(device.category).momentary
         self._list(device)
         if named is None or named is device:
             return None

@@ -1,48 +1,42 @@
 """Turns a control's levels into the few values that the home really uses."""
 
 from collections.abc import Iterable
-from typing import get_args
 
 from edgerec.home.clock import DAY
-from edgerec.home.devices.bands import as_number
 from edgerec.home.devices.device import Device, State
+from firmware_bridge.domains import facts_of
 from firmware_bridge.event import Level
 
-_LEVELS: dict[str, Level] = {level: level for level in get_args(Level)}
 _UNUSED = 60 * DAY  # after which a value no longer draws its neighbours to it
-_DIMMABLE = ("light", "cover", "fan", "media_player")
-_FEW = 6
+_FEW = 6  # values in use, from which a number's range can be judged
 
 
-def split(name: str) -> tuple[Level | None, str]:
-    """`brightness 45%` gives the level and `45`; any other state gives None and itself."""
-    word, _, number = name.partition(" ")
-    number = number.removesuffix("%")
-    return (
-        (_LEVELS[word], number)
-        if word in _LEVELS and number and as_number(number) is not None
-        else (None, name)
-    )
+def usual_level(device: Device, level: Level, value: float, time: float, passing: State | None) -> float:
+    """The value in use that a reported level counts as, or else the report rounded.
 
-
-def level_name(device: Device, level: Level, value: float, time: float, passing: State | None) -> str:
-    """`passing` is where a slider stood a moment ago, which does not make it a value in use."""
+    `passing` is where a slider stood a moment ago, which does not make it a value in use.
+    """
     if level == "temperature":
-        return f"temperature {round(value * 2) / 2:g}"
+        return float(f"{round(value * 2, 0) / 2 + 0.0:g}")
     value = min(max(value, 0.0), 100.0)
-    if level == "position" and not 2 < value < 98:
-        return "open" if value > 50 else "closed"
     used = (state for state in _used(device, time, passing) if state.level == level)
+    near = _nearest(used, value, reach_of(level, value))
+    if near is not None and near.value is not None:
+        return near.value
+    return float(round(value) if value < 5 else 5 * round(value / 5))
+
+
+def reach_of(level: Level, value: float) -> float:
+    """How far another percentage may be from this one, and still be the same to a person."""
     # Low values are told apart more finely: a night light is not a reading lamp.
-    near = _nearest(used, value, min(5.0 if level == "volume" else 10.0, 2 + value / 3))
-    return near.name if near else f"{level} {round(value) if value < 5 else 5 * round(value / 5)}%"
+    return min(5.0 if level == "volume" else 10.0, 2 + value / 3)
 
 
 def number_name(device: Device, name: str, value: float, time: float, passing: State | None) -> str:
     """The same for a control whose state is a bare number, of a scale that it does not tell."""
     used = [state for state in _used(device, time, passing) if state.level is None]
     values = [value, *(state.value or 0.0 for state in used)]
-    if device.category in _DIMMABLE:
+    if facts_of(device.category).level not in (None, "temperature"):
         top = max(values)
         reach = min(0.1 * (255 if top > 100 else 100 if top > 10 else top), value / 3)
     else:

@@ -3,15 +3,17 @@
 import re
 from datetime import datetime
 
-from edgerec.home.devices.bands import Bands, as_number
+from edgerec.home.devices.bands import Bands
 from edgerec.home.devices.device import Device, State
 from edgerec.home.devices.inventory import Devices
-from edgerec.home.devices.levels import level_name, number_name, split
+from edgerec.home.devices.levels import number_name, usual_level
 from firmware_bridge.event import Event
+from firmware_bridge.numbers import as_number
 
 TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
 # An action counts from the start of the travel.
 TRAVELS = {"opening": "open", "closing": "closed", "locking": "locked", "unlocking": "unlocked"}
+_END = 2.0  # percent from either end at which a cover counts as fully open or closed
 _STALE = 10.0  # seconds by which a hub's stamp may differ from the time of its report
 
 
@@ -49,7 +51,10 @@ def control_state(
     if event.property is not None:
         if value is None:
             return "a level that is no number"
-        name = level_name(device, event.property, value, time, passing)
+        if event.property != "position" or _END < value < 100 - _END:
+            level = usual_level(device, event.property, value, time, passing)
+            return devices.control_state(device, event.property, level)
+        name = "open" if value > 50 else "closed"
     elif literal:
         pass
     elif value is not None:
@@ -60,12 +65,7 @@ def control_state(
         return "unchanged"  # a cover that is partly open reports both
     else:
         name = TRAVELS.get(name, name)
-    state = device.states.get(name)
-    if state is None:
-        state = devices.state(device, name)
-        state.level, number = split(name) if event.property else (None, name)
-        state.value = as_number(number)
-    return state
+    return device.states.get(name) or devices.control_state(device, None, name)
 
 
 def _is_stale(stamp: str, time: float) -> bool:

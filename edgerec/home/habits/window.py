@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from edgerec.home.action import ActionName
 from edgerec.home.change import Change
 from edgerec.home.clock import LocalClock
-from edgerec.home.devices.device import Action, State
+from edgerec.home.devices.device import State
 
 LENGTH = 9
 GAP_BINS = 32
@@ -51,7 +52,7 @@ class Window:
 class Vocabulary:
     """A fixed list of actions. In inputs, actions and devices count from 1; 0 is unknown or padding."""
 
-    def __init__(self, actions: Sequence[Action]) -> None:
+    def __init__(self, actions: Sequence[ActionName]) -> None:
         self.actions = list(actions)
         self.index = {action: i for i, action in enumerate(actions)}
         self.devices = {key: i + 1 for i, key in enumerate(dict.fromkeys(key for key, _ in actions))}

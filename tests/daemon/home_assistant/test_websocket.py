@@ -18,8 +18,8 @@ from websockets.sync.server import serve
 from firmware_bridge.errors import BridgeError
 from firmware_bridge.homeassistant import api, websocket
 from firmware_bridge.homeassistant.websocket import HomeAssistant
-from tests.firmware_bridge.test_homeassistant import state
 from tests.support.brokers import daemon, wait_for
+from tests.support.entity_states import state
 from tests.support.helpers import document, offered, ok
 
 TOKEN = "a-secret-token"

@@ -14,7 +14,7 @@ from tests.support.helpers import ROOT, offered, run
 
 ANYONE = "allow_anonymous true\nset_tcp_nodelay true"
 IMPATIENT = """
-import firmware_bridge.connection as connection, edgerec.hub.rights as rights
+import firmware_bridge.connection as connection, edgerec.daemon.mqtt.rights as rights
 connection.KEEPALIVE, connection._GREETING, rights._ECHO, rights._FIRST_SILENCE = 5, 1, 1, 1
 """
 

@@ -53,13 +53,13 @@ class Log:
                 self.judge.note(state, time)
                 continue
             verdict = self.judge.judge(state, previous, time, stated)
-            if state.action == (key, name):
+            if state.action.name == (key, name):
                 verdicts.append(verdict)
         self.planned = []
         return verdicts
 
     def imminent(self, now):
-        return {state.action for state in self.judge.imminent(now)}
+        return {state.action.name for state in self.judge.imminent(now)}
 
 
 def share(verdicts):

@@ -23,12 +23,12 @@ def raw(seconds, name, state, **fields):
 
 def actions(*events):
     home_after(events)
-    return [(*change.state.action, change.role) for change in Timeline(history(events)).controls]
+    return [(*change.state.action.name, change.role) for change in Timeline(history(events)).controls]
 
 
 def possible(events):
     home = home_after(events)
-    return {home.actions.states[column].action for column in home.actions.possible.nonzero()[0]}
+    return {home.actions.states[column].action.name for column in home.actions.possible.nonzero()[0]}
 
 
 def test_a_wall_switch_that_overrides_an_automation_is_a_persons():
@@ -76,7 +76,7 @@ def test_a_group_that_is_called_is_the_action_and_a_target():
         *(hub(0.1, name, "on", "c", user="u") for name in ("light.floor", "light.living", "light.sofa")),
     ]
     assert actions(*events) == [("light.living", "on", "person")]
-    assert [target.action for target in Timeline(history(events)).targets] == [("light.living", "on")]
+    assert [target.action.name for target in Timeline(history(events)).targets] == [("light.living", "on")]
 
 
 def test_a_group_that_a_bound_remote_switches_is_one_action():
@@ -185,7 +185,7 @@ def test_an_accepted_suggestion_is_marked_and_teaches_nothing():
     for accept in (pressed, [at(100, "light.a", "on", feedback="accept"), at(101, "light.a", "on")]):
         assert actions(*start, *accept)[2:] == [("light.a", "on", "accepted")]
         home = home_after([*start, *accept])
-        home.advance(home.causes.time + 60)
+        home.advance(home.time + 60)
         assert (home.habits.lessons, home.actions.uses) == (2, [1, 1])
 
 
@@ -233,7 +233,7 @@ def test_any_stream_leaves_only_possible_actions(steps):
         events.append(at(time, name, state, route="x" if "/" in name else HOME_ASSISTANT, **fields))
     Timeline(history(events))
     home = home_after(events)
-    home.advance(home.causes.time + 999)
-    for column in candidates(home, home.causes.time + 999).columns:
+    home.advance(home.time + 999)
+    for column in candidates(home, home.time + 999).columns:
         state = home.actions.states[column]
         assert state.device.allows(state.name)

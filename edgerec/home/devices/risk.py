@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from edgerec.home.devices.device import Action, Device, domain_of
+from edgerec.home.action import Action
+from edgerec.home.devices.device import Device
 from edgerec.home.devices.inventory import Devices
+from firmware_bridge.domains import domain_of
 from firmware_bridge.names import GUARDED, guarded
 
 _RISKY = GUARDED | {"garage_door", "alarm_control_panel"}
@@ -27,8 +29,9 @@ def _is_risky(key: str, label: str | None, category: str | None, state: str | No
     return guarded("cover" if "cover" in (category, domain) else "switch", key, label or "") in GUARDED
 
 
-def is_sensitive(devices: Devices, key: str, state: str | None) -> bool:
+def is_sensitive(devices: Devices, action: Action) -> bool:
     """Unlocking, garage doors, alarms, valves and ovens, and the scenes and groups that work them."""
+    key, state = action.name
     device = devices.by_key.get(key)
     if device is None:
         return _is_risky(key, None, None, state)
@@ -52,14 +55,14 @@ class Permissions:
     def may_suggest(self, devices: Devices, action: Action) -> bool:
         if self.never and _is_listed(self.never, action):
             return False
-        return not is_sensitive(devices, *action) or _is_listed(self.allow, action)
+        return not is_sensitive(devices, action) or _is_listed(self.allow, action)
 
-    def may_command(self, device: Device, state: str) -> bool:
+    def may_command(self, device: Device, action: Action) -> bool:
         """A bare relay might be a garage door or an oven."""
-        return device.category not in (None, "switch") or _is_listed(self.allow, (device.key, state))
+        return device.category not in (None, "switch") or _is_listed(self.allow, action)
 
 
 @lru_cache(maxsize=4096)
 def _is_listed(patterns: tuple[str, ...], action: Action) -> bool:
-    names = (action[0], "=".join(action))
+    names = (action.device, "=".join(action.name))
     return any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns for name in names)
