@@ -18,6 +18,8 @@ class Command(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class DeviceRecord(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A device's name, class and relations, as its source states them."""
+
     label: str | None = None
     # Home Assistant's domain or device class: light, switch (a bare relay), cover, garage, gate, door, fan,
     # climate, media_player, lock, valve, siren, alarm_control_panel, oven, scene, script, motion …
@@ -25,4 +27,9 @@ class DeviceRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     area: str | None = None
     identity: str | None = None  # survives a rename; unique within the route, such as a hardware address
     members: tuple[str, ...] = ()  # the devices of a group or scene
-    commands: dict[str, Command] = {}  # by state, or by the name of a level
+    commands: dict[str, Command] = {}  # by state, or by the name of a level or a detail
+    hidden: bool = False  # its owner hid it in Home Assistant, as "Show as" does with the switch
+    wraps: tuple[str, ...] = ()  # the devices that it only shows in another form
+    unit: str | None = None  # of a number. Empty if the source states that it has neither unit nor class
+    user: str | None = None  # for a person: the user who signs in as them
+    trackers: tuple[str, ...] = ()  # for a person: the devices that tell where they are

@@ -10,7 +10,15 @@ Kind = Literal["control", "sensor", "button"]
 Cause = Literal["person", "automation", "unknown"]
 # All are percentages, but for `temperature`, a thermostat's set point. At `position` 0 a cover is closed.
 Level = Literal["brightness", "position", "speed", "temperature", "volume"]
-Feedback = Literal["accept", "dismiss", "never", "restore", "pause", "resume"]
+# A resident's answer to an entry. `press` says that they picked it on a page, and `undo` takes that back.
+Answer = Literal["accept", "dismiss", "never", "restore", "pause", "resume", "press", "undo"]
+# An owner's choice about a device; `state` holds the value, and an empty one takes the choice back.
+# `floor` is edgerec's own: the trust level that a device had when events about it were erased.
+Choice = Literal["level", "hidden", "worked_by", "area", "not_a_code", "floor"]
+Feedback = Literal[Answer, Choice]
+# What comes with an action: `brightness` in percent, `rgb_color`, `color_temp_kelvin`, a player's `source`,
+# and `target_temp_low` with `target_temp_high`.
+Details = dict[str, str | int | float | list[int]]
 
 HOME_ASSISTANT = "homeassistant"  # the route of all its streams and files
 ABSENT = ("unavailable", "unknown")  # the states of a device that tells none
@@ -38,3 +46,5 @@ class Event(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     about: DeviceRecord | None = None  # replaces what was known of the device; `state` is then empty
     feedback: Feedback | None = None  # a resident's answer to the suggestion of this device and state
     receipt: int | None = None  # tells the MQTT delivery that brought it, should the broker repeat that
+    area: str | None = None  # the device's room
+    details: Details | None = None  # what the device is set to beside its state and level, such as its colour

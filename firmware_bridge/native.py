@@ -15,7 +15,7 @@ MAX_BYTES = 16_384
 MAX_TEXT = 255
 
 Scalar = str | int | float | bool
-Choice = TypeVar("Choice", bound=str)
+Word = TypeVar("Word", bound=str)
 
 _KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
 _CAUSES: dict[str, Cause] = {cause: cause for cause in get_args(Cause)}
@@ -37,6 +37,7 @@ class Fields(msgspec.Struct, gc=False):
     id: Scalar | None = None
     label: Scalar | None = None
     user: Scalar | None = None
+    area: Scalar | None = None
 
 
 _decoder = msgspec.json.Decoder(Fields)
@@ -87,6 +88,7 @@ def to_event(fields: Fields, time: float, *, seed: bool = False, arrival: float 
         _text("user", fields.user),
         seed,
         arrival,
+        area=_text("area", fields.area),
     )
 
 
@@ -99,7 +101,7 @@ def _text(key: str, value: Scalar | None) -> str | None:
     return text or None
 
 
-def _choice(key: str, value: str | None, choices: dict[str, Choice]) -> Choice | None:
+def _choice(key: str, value: str | None, choices: dict[str, Word]) -> Word | None:
     word = value.strip().lower() if value else ""
     if word and word not in choices:
         raise MalformedEvent(f"{key} must be one of {', '.join(choices)}")

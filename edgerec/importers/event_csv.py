@@ -6,6 +6,8 @@ from datetime import tzinfo
 from functools import partial
 from itertools import repeat
 
+from msgspec.structs import replace
+
 from edgerec.importers.csv_table import CsvTable
 from edgerec.importers.row_errors import BadRow
 from edgerec.importers.time_column import TimeColumn
@@ -23,13 +25,15 @@ _BLANK = Event(0.0, "", "")
 def read_csv(table: CsvTable, zone: tzinfo) -> list[Event]:
     # Ids are all distinct, so there is nothing to gain by remembering them.
     readers = {name: None if name == "id" else partial(_read, name) for name in _COLUMNS}
-    stamps, *columns = table.columns(time=None, **readers)
+    stamps, areas, *columns = table.columns(time=None, area=partial(_read, "area"), **readers)
     times, newest_first = TimeColumn(stamps or [], zone).read()
     values = (
         repeat(getattr(_BLANK, name)) if cells is None else _ids(cells) if name == "id" else cells
         for name, cells in zip(_COLUMNS, columns, strict=True)
     )
     events = list(map(Event, times, *values))
+    if areas is not None:
+        events = [replace(event, area=area) for event, area in zip(events, areas, strict=True)]
     return events[::-1] if newest_first else events
 
 

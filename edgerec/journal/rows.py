@@ -11,12 +11,12 @@ import msgspec
 from msgspec.structs import astuple
 
 from firmware_bridge.device_record import DeviceRecord
-from firmware_bridge.event import Cause, Event, Feedback, Kind, Level
+from firmware_bridge.event import Cause, Details, Event, Feedback, Kind, Level
 from firmware_bridge.times import LATEST
 
 _FIELDS = Event.__struct_fields__
 COLUMNS = ", ".join(_FIELDS)
-_ABOUT = _FIELDS.index("about")
+_ABOUT, _DETAILS = _FIELDS.index("about"), _FIELDS.index("details")
 _DEFAULTS = (object(),) * 3 + Event.__struct_defaults__
 _NOT_NULL = {"cause": "'unknown'", "seed": "0", "command": "0"}
 _Text = str | None
@@ -24,11 +24,13 @@ _Time = Annotated[float, msgspec.Meta(ge=0, le=LATEST)]
 _Row = tuple[
     _Time, str, str, Kind | None, Cause, _Text, _Text, _Text, int, float | None,
     Level | None, int, _Text, _Text, _Text, bytes | None, Feedback | None, int | None,
+    _Text, bytes | None,
 ]  # fmt: skip
 _ROWS = 250  # in one statement
 
 sqlite3.register_adapter(DeviceRecord, msgspec.json.encode)
-_device = msgspec.json.Decoder(DeviceRecord).decode
+sqlite3.register_adapter(dict, msgspec.json.encode)
+_record, _details = msgspec.json.Decoder(DeviceRecord).decode, msgspec.json.Decoder(Details).decode
 
 
 def insert(db: sqlite3.Connection, events: Sequence[Event]) -> int:
@@ -67,8 +69,12 @@ def to_events(rows: Sequence[tuple[Any, ...]]) -> list[Event]:
     """SQLite does not notice damage inside a row, so each field is checked."""
     checked: list[tuple[Any, ...]] = msgspec.convert(rows, list[_Row])
     return [
-        Event(*row)
-        if row[_ABOUT] is None
-        else Event(*row[:_ABOUT], *(_device(row[_ABOUT]), *row[_ABOUT + 1 :]))
+        Event(*row) if row[_ABOUT] is None and row[_DETAILS] is None else _with_json(list(row))
         for row in checked
     ]
+
+
+def _with_json(row: list[Any]) -> Event:
+    row[_ABOUT] = row[_ABOUT] and _record(row[_ABOUT])
+    row[_DETAILS] = row[_DETAILS] and _details(row[_DETAILS])
+    return Event(*row)

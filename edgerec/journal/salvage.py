@@ -73,8 +73,9 @@ def _readable(db: sqlite3.Connection) -> Iterator[list[sqlite3.Row]]:
 def _event(row: sqlite3.Row) -> Event | None:
     fields: dict[str, Any] = dict(row)
     try:
-        if fields.get("about"):
-            fields["about"] = msgspec.json.decode(fields["about"])
+        for name in ("about", "details"):
+            if fields.get(name):
+                fields[name] = msgspec.json.decode(fields[name])
         event = msgspec.convert(fields, Event, strict=False)
     except (msgspec.DecodeError, UnicodeDecodeError, TypeError):
         return None

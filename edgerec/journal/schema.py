@@ -35,6 +35,10 @@ _FORMATS = (
         # An answer to a level held its text, as in `brightness 40%`. Now it has the form of a report.
         """UPDATE events SET property = stored_level(device, state), state = stored_value(device, state)
             WHERE feedback IS NOT NULL AND stored_level(device, state) IS NOT NULL""",
+        "ALTER TABLE events ADD COLUMN area TEXT",
+        "ALTER TABLE events ADD COLUMN details BLOB",
+        # Records, answers and choices are few, and are looked up without reading the rest.
+        "CREATE INDEX settings_events ON events (seq) WHERE about IS NOT NULL OR feedback IS NOT NULL",
     ),
 )
 FORMAT = len(_FORMATS)

@@ -36,6 +36,8 @@ class Registration(NamedTuple):
     identity: str | None = None
     area: str | None = None
     auxiliary: bool = False  # a configuration or diagnostic entity
+    hidden: bool = False
+    wraps: tuple[str, ...] = ()
 
 
 def kind_of(entity: str, attributes: Attributes | None = None) -> Kind | None:
@@ -76,7 +78,19 @@ def describe(entity: str, attributes: Attributes, registration: Registration) ->
         area=text(registration.area),
         identity=text(registration.identity),
         members=entity_ids(named) if is_control else (),
+        hidden=registration.hidden,
+        wraps=registration.wraps,
+        unit=_unit(domain, attributes),
+        user=text(attributes.user_id) if domain == "person" else None,
+        trackers=entity_ids(attributes.device_trackers) if domain == "person" else (),
     )
+
+
+def _unit(domain: str, attributes: Attributes) -> str | None:
+    if domain not in ("sensor", "number", "input_number"):
+        return None
+    classless = not (attributes.device_class or attributes.state_class)
+    return text(attributes.unit_of_measurement) or ("" if classless else None)
 
 
 def entity_ids(value: object) -> tuple[str, ...]:

@@ -35,6 +35,8 @@ class Attributes(msgspec.Struct, gc=False):
     volume_level: Any = None
     event_type: Any = None
     last_triggered: Any = None
+    user_id: Any = None
+    device_trackers: Any = None
 
 
 class EntityState(msgspec.Struct, gc=False):

@@ -15,6 +15,7 @@ class _Record(msgspec.Struct, gc=False):
     area_id: str | None = None
     device_id: str | None = None
     entity_category: str | None = None
+    hidden_by: str | None = None
 
 
 def fetch_registry(api: Api) -> dict[str, Registration]:
@@ -25,7 +26,10 @@ def fetch_registry(api: Api) -> dict[str, Registration]:
     device_areas = {device.id: device.area_id for device in devices}
     return {
         e.entity_id: Registration(
-            e.id, names.get(e.area_id or device_areas.get(e.device_id)), bool(e.entity_category)
+            e.id,
+            names.get(e.area_id or device_areas.get(e.device_id)),
+            bool(e.entity_category),
+            bool(e.hidden_by),
         )
         for e in entities
     }

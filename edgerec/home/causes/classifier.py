@@ -49,7 +49,7 @@ class Classifier:
         # A retained message may be of any age, so it must not make real reports look late.
         if not event.seed:
             device.reported = event.time
-        device.label = event.label or device.label
+        device.label, device.area = event.label or device.label, event.area or device.area
         return self._report(device, event, time)
 
     def _take_evidence(self, device: Device, event: Event, time: float) -> str | None:

@@ -22,6 +22,7 @@ class Device:
     category: str | None
     own: bool  # one of edgerec's entities in Home Assistant
     label: str | None = None
+    area: str | None = None  # the owner's choice, else the latest that an event or record stated
     state: State | None = None
     available: bool = True
     reported: float = 0.0

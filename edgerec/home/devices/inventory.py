@@ -83,7 +83,7 @@ class Devices:
         self.by_key[key] = device
         device.key, device.about, device.route, device.retired = key, about, event.route, False
         device.kind, device.label = event.kind or device.kind, about.label or device.label
-        device.category = about.category or device.category
+        device.category, device.area = about.category or device.category, about.area or device.area
         device.momentary = facts_of(device.category).momentary
         self._list(device)
         if named is None or named is device:
