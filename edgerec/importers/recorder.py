@@ -23,10 +23,10 @@ _attributes, _data = msgspec.json.Decoder(Attributes), msgspec.json.Decoder(Even
 
 @dataclass(slots=True)
 class _Calls:
-    """Those of one context. They show what the recorder strips from a light: brightness and members."""
+    """The calls of one context. They show the levels, colours and members that the recorder leaves out."""
 
     only: Call | None  # a user's call to one entity, while there is no second
-    brightness: dict[str | None, float] = field(default_factory=dict)  # under None, for a whole area
+    lights: dict[str | None, Call] = field(default_factory=dict)  # under None, for a whole area
 
 
 def read_recorder(path: Path, skipped: Counter[str]) -> Iterator[Event]:
@@ -59,12 +59,12 @@ class _Reader:
     def state(
         self, entity: str, state: str | None, json: str | None, time: float, context: Context, seed: bool
     ) -> list[Event]:
-        level = None
+        call = None
         if state == "on" and entity.startswith("light.") and (calls := self._calls.get(context.id)):
-            level = calls.brightness.pop(entity, None) or calls.brightness.get(None)
+            call = calls.lights.pop(entity, None) or calls.lights.get(None)
         # An entity that is removed has no state.
         return self.translator.state(
-            entity, state or "unavailable", self.attributes(json), time, context, seed, level
+            entity, state or "unavailable", self.attributes(json), time, context, seed, call
         )
 
     def event(self, kind: str, json: str | None, time: float, context: Context) -> list[Event]:
@@ -99,8 +99,8 @@ class _Reader:
             calls.only = None
             if group.domain == call.domain not in ("scene", "script") and len(call.targets) > 1:
                 events = self.translator.members(group.targets[0], call.targets, time)
-        if call.domain == "light" and call.level is not None:
-            calls.brightness.update(dict.fromkeys(call.targets or (None,), call.level))
+        if call.domain == "light" and (call.level is not None or call.details):
+            calls.lights.update(dict.fromkeys(call.targets or (None,), call))
         return events
 
 

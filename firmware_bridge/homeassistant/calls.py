@@ -3,10 +3,12 @@
 from typing import NamedTuple
 
 from firmware_bridge.domains import CONTROLS
-from firmware_bridge.event import TRIGGERED
+from firmware_bridge.event import TRIGGERED, Details
+from firmware_bridge.homeassistant.details import details_in_call
 from firmware_bridge.homeassistant.entities import entity_ids, text
 from firmware_bridge.homeassistant.records import EventData
 from firmware_bridge.homeassistant.services import requested
+from firmware_bridge.numbers import as_number
 
 
 class Call(NamedTuple):
@@ -15,6 +17,7 @@ class Call(NamedTuple):
     targets: tuple[str, ...]  # none if it names an area, a device or a label
     state: str | None
     level: float | None
+    details: Details | None = None
 
 
 def read_call(event: EventData) -> Call:
@@ -28,4 +31,7 @@ def read_call(event: EventData) -> Call:
     if (domain, service) == ("automation", "trigger"):
         return Call(domain, service, targets, TRIGGERED, None)
     state, level = requested(domain, service, data) if domain in CONTROLS else (None, None)
-    return Call(domain, service, targets, text(state), level)
+    details = details_in_call(domain, data)
+    if level is None and details:
+        level = as_number(details.get("target_temp_low"))
+    return Call(domain, service, targets, text(state), level, details)

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from firmware_bridge.device_record import DeviceRecord
 from firmware_bridge.domains import DOMAINS, LEVEL_OF
-from firmware_bridge.event import ABSENT, TRIGGERED, Kind
+from firmware_bridge.event import ABSENT, TRIGGERED, Details, Kind
 from firmware_bridge.homeassistant.entities import text
 from firmware_bridge.homeassistant.records import Attributes
 from firmware_bridge.homeassistant.services import percent_of_brightness
@@ -19,7 +19,21 @@ _GESTURE = re.compile(r"[\w -]{1,64}")
 
 
 class Entity:
-    __slots__ = ("about", "attributes", "domain", "id", "kind", "level", "raw", "stamp", "state", "told")
+    """What was last heard of one entity, so that only what is new is passed on."""
+
+    __slots__ = (
+        "about",
+        "attributes",
+        "details",
+        "domain",
+        "id",
+        "kind",
+        "level",
+        "raw",
+        "stamp",
+        "state",
+        "told",
+    )
 
     def __init__(self, entity_id: str, kind: Kind | None) -> None:
         self.id, self.domain, self.kind = entity_id, entity_id.partition(".")[0], kind
@@ -29,6 +43,7 @@ class Entity:
         self.raw: str | None = None  # the last state, as Home Assistant wrote it
         self.state: str | None = None  # the last state that was passed on
         self.level: str | None = None
+        self.details: Details | None = None
         self.stamp: object = None  # of the last press or run
 
     def new_state(
@@ -82,6 +97,13 @@ class Entity:
             case "volume":
                 return None if (volume := as_number(attributes.volume_level)) is None else volume * 100
         return percent_of_brightness(as_number(attributes.brightness) or 0) or None
+
+    def moved_set_point(self, details: Details) -> float | None:
+        """The end of a thermostat's range that differs from the last range; the low one if both do."""
+        for end in ("target_temp_low", "target_temp_high"):
+            if self.details is None or details[end] != self.details[end]:
+                return as_number(details[end])
+        return None
 
     def spell(self, level: float) -> str:
         return f"{round(level, 2 if LEVEL_OF[self.domain] == 'temperature' else 0):g}"

@@ -89,23 +89,27 @@ class Follower:
 
     def _take(self, api: Api, message: ApiMessage) -> None:
         kind = self._subscriptions.get(message.id)
-        now = self._translator.arrival = time.time()
         if kind in UPDATES:
+            self._translator.arrival = time.time()
             # One fetch covers all the updates that are waiting.
             waiting = [m for m in api.backlog if self._subscriptions.get(m.id) not in UPDATES]
             api.backlog.clear()
             api.backlog.extend(waiting)
             self._register(api)
         elif kind is not None:
-            fired = decode(_fired, message.event)
-            when = fired.time_fired.timestamp() if fired.time_fired else now
-            if kind == "call_service":
-                events = self._translator.call(read_call(fired.data), when, fired.context or NO_CONTEXT)
-            else:
-                when = fired.data.new_state.time(when) if fired.data.new_state else when
-                events = self._translator.change(fired.data, when)
-            self._put(events)
-            self._cursor = max(self._cursor, when)
+            self.take_event(kind, message.event, time.time())
+
+    def take_event(self, kind: str, payload: bytes | msgspec.Raw, now: float) -> None:
+        """Pass on one live event of Home Assistant's bus. Raises `MalformedEvent`."""
+        self._translator.arrival = now
+        fired = decode(_fired, payload)
+        when = fired.time_fired.timestamp() if fired.time_fired else now
+        if kind == "call_service":
+            self._put(self._translator.call(read_call(fired.data), when, fired.context or NO_CONTEXT))
+        elif kind == "state_changed":
+            when = fired.data.new_state.time(when) if fired.data.new_state else when
+            self._put(self._translator.change(fired.data, when))
+        self._cursor = max(self._cursor, when)
 
     def _subscribe(self, api: Api) -> None:
         self._subscriptions = {api.subscribe("subscribe_events", event_type="state_changed"): "state_changed"}

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from firmware_bridge.domains import LEVEL_OF
-from firmware_bridge.event import ABSENT, HOME_ASSISTANT, TRIGGERED, Event, Level
+from firmware_bridge.event import ABSENT, HOME_ASSISTANT, TRIGGERED, Details, Event, Level
 from firmware_bridge.homeassistant.calls import Call
+from firmware_bridge.homeassistant.details import WITH_DETAILS, details_in_state
 from firmware_bridge.homeassistant.entities import Registration, describe, kind_of, text
 from firmware_bridge.homeassistant.entity import Entity
 from firmware_bridge.homeassistant.records import NO_CONTEXT, Attributes, Context, EventData
@@ -68,10 +69,10 @@ class Translator:
         time: float,
         context: Context = NO_CONTEXT,
         seed: bool = False,
-        level: float | None = None,
+        call: Call | None = None,
         partial: bool = False,
     ) -> list[Event]:
-        """`level` is one that the source lacks here, but has confirmed otherwise.
+        """`call` is the one that this state answers. It supplies a level and details that the source lacks.
 
         Attributes that are `partial` do not describe the entity: a garage door would become a plain cover.
         """
@@ -91,18 +92,30 @@ class Translator:
         if seed and (entity.domain in ("automation", "event") or (entity.domain, entity.kind) == _REMOTE):
             return []  # a run or a gesture is no state to be found in
         events = self._about(entity, time)
-        if state is not None:
-            events.append(self._event(entity, state, time, context, seed))
-        if entity.domain in LEVEL_OF and not absent:
-            found = attributes and entity.level_in(attributes)
-            if isinstance(found, float) and (spelled := entity.spell(found)) != entity.level:
-                seed = seed or was_absent or (entity.level is None and state is None)
-            elif level is not None and found is None:
-                spelled = entity.spell(level)
-            else:
-                return events
-            entity.level = spelled
-            events.append(self._event(entity, spelled, time, context, seed, LEVEL_OF[entity.domain]))
+        if entity.domain not in LEVEL_OF or absent:
+            if state is not None:
+                events.append(self._event(entity, state, time, context, seed))
+            return events
+
+        details = call.details if call else None
+        if attributes is not None and entity.domain in WITH_DETAILS:
+            details = details_in_state(entity.domain, entity.state, attributes) or details
+        if entity.state and (state is not None or (details and details != entity.details)):
+            events.append(self._event(entity, entity.state, time, context, seed, details=details))
+        set_range = details if entity.domain == "climate" else None
+        level = entity.moved_set_point(set_range) if set_range else attributes and entity.level_in(attributes)
+        if attributes is not None or state is not None:
+            entity.details = details
+        if isinstance(level, float) and ((spelled := entity.spell(level)) != entity.level or set_range):
+            seed = seed or was_absent or (entity.level is None and state is None)
+        elif level is None and call is not None and call.level is not None:
+            spelled = entity.spell(call.level)
+        else:
+            return events
+        entity.level = spelled
+        events.append(
+            self._event(entity, spelled, time, context, seed, LEVEL_OF[entity.domain], details=set_range)
+        )
         return events
 
     def change(self, data: EventData, time: float) -> list[Event]:
@@ -166,6 +179,7 @@ class Translator:
         seed: bool,
         level: Level | None = None,
         command: bool = False,
+        details: Details | None = None,
     ) -> Event:
         return Event(
             time,
@@ -180,6 +194,7 @@ class Translator:
             context_id=text(context.id),
             parent_id=text(context.parent_id),
             route=HOME_ASSISTANT,
+            details=details,
         )
 
 

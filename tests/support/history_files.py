@@ -19,7 +19,7 @@ AUTOMATION = "automation.house"
 
 _CONTEXT = """context_id CHAR(0), context_user_id CHAR(0), context_parent_id CHAR(0),
     context_id_bin BLOB, context_user_id_bin BLOB, context_parent_id_bin BLOB"""
-_SCHEMA = f"""
+RECORDER_SCHEMA = f"""
 CREATE TABLE schema_changes (change_id INTEGER PRIMARY KEY, schema_version INTEGER);
 INSERT INTO schema_changes VALUES (1, 53);
 CREATE TABLE states_meta (metadata_id INTEGER PRIMARY KEY, entity_id VARCHAR(255));
@@ -42,7 +42,7 @@ CREATE INDEX ix_events_time_fired_ts ON events (time_fired_ts);
 
 def write_recorder(path, events):
     with closing(sqlite3.connect(path)) as db, db:
-        db.executescript(_SCHEMA)
+        db.executescript(RECORDER_SCHEMA)
 
         @cache
         def key(table, value):
