@@ -52,6 +52,8 @@ class AutomationInference:
         local = self._clock.local(time)
         lasted = time - previous.entered if previous and previous is not state else DAY
         automated = bool(search.rules) and self._explain(search, time, local, lasted, by_hand)
+        if stated == "unknown" and not (automated or state.device.momentary) and search.flapping.flaps(time):
+            return True  # and it is not noted, since it would seem to come just before everything else
         if not (automated or by_hand):
             search.stated = stated == "automation"
             dusk = self._book.dusks.get(state)

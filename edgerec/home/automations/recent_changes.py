@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from edgerec.home.automations.timing_fit import PROMPT
+from edgerec.home.automations.timing_fit import AROUND_CLOCK, PROMPT
 from edgerec.home.devices.device import State
 
 KEPT = 16_384
@@ -54,14 +54,14 @@ class RecentChanges:
         moments, _, _, positions, horizons = changes.T
         places = (positions.astype(np.intp) - self.dropped)[:, None] - _STEPS[:depth]
         delays = moments[:, None] - np.frombuffer(self.times).take(places, mode="clip")
-        usable = (places >= 0) & (delays < np.minimum(horizons, _HORIZON)[:, None])
+        usable = (places >= 0) & (delays < np.minimum(horizons, _HORIZON + AROUND_CLOCK)[:, None])
         rows, places, delays = usable.nonzero()[0], places[usable], delays[usable]
         owners = np.frombuffer(self.tokens)[places]
         keys = owners * _STRIDE + delays
         keys.sort()
         ordered = keys - np.floor(keys / _STRIDE) * _STRIDE  # several times quicker than the remainder
         picks = {divmod(key, _STRIDE) for key in clusters(keys, ordered, grain)}
-        picks = {pick for pick in picks if pick[1] > 1} | set(_prompt(keys[ordered <= PROMPT + 3]))
+        picks = {pick for pick in picks if 1 < pick[1] < _HORIZON} | set(_prompt(keys[ordered <= PROMPT + 3]))
         needed = 6 + math.log(len(keys) + 1)
         for token, centre in sorted(picks):
             own = (owners == token).nonzero()[0]
@@ -101,9 +101,11 @@ def clusters(values: Times, delays: Times | None, grain: float) -> Iterator[floa
         if len(values) < size:
             continue
         spans = values[size - 1 :] - values[: 1 - size]
-        first = (spans if delays is None else (spans + (grain + 0.01)) / (delays[: 1 - size] + 1)).argmin()
+        first = (
+            spans if delays is None else (spans + (grain + 0.01)) / np.minimum(delays[: 1 - size] + 1, 2500)
+        ).argmin()
         middle = first + size // 2
         delay = (values if delays is None else delays).item(middle)
-        close = spans.item(first) <= grain + share * (2500 if delays is None else delay + 30)
+        close = spans.item(first) <= grain + share * (2500 if delays is None else min(delay + 30, 2500))
         if close and (size > 2 or delay % 60 < 3):
             yield values.item(middle)

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from edgerec.home.automations.flapping import FlapDetector
 from edgerec.home.automations.recent_changes import Lead, RecentChanges, Times, clusters
 from edgerec.home.automations.rules import InferredRule, weekday
 from edgerec.home.automations.timing_fit import PROMPT, Timing
@@ -29,6 +30,7 @@ class RuleSearch:
         "changes",
         "cycle",
         "due",
+        "flapping",
         "news",
         "rules",
         "searched",
@@ -46,6 +48,7 @@ class RuleSearch:
         self.searches = self.news = 0  # `news`: unexplained changes since the last search
         self.searched = self.seen = 0.0
         self.stated = False
+        self.flapping = FlapDetector()
 
     def search(self, recent: RecentChanges, previous: State | None, time: float) -> list[InferredRule]:
         """New rules. The changes that they explain are struck off."""
@@ -155,7 +158,11 @@ def _cycle(of_day: Times, lasted: Times, times: Times) -> float:
     count = len(times)
     if count < 16 or times[-1] - times[0] < DAY:
         return 0.0
-    ahead = np.sort(of_day) / DAY - np.arange(count) / count
+    of_day = np.sort(of_day) / DAY
+    # Several habits a day can be evenly spaced too, but they come back to the same few times.
+    if np.minimum(np.diff(of_day, append=of_day[0] + 1), 1.5 / count).sum() < 0.68:
+        return 0.0
+    ahead = of_day - np.arange(count) / count
     if (ahead.max() - ahead.min()) * count**0.5 > 1.5:  # Kuiper's test
         return 0.0
     low, high = np.sort(lasted)[[count // 8, -1 - count // 8]]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 PROMPT = 5.5  # seconds within which a delay is weighed against a person's reaction
 _UNEVEN = 2.5  # seconds within which a hub answers a trigger, however unevenly
 
-_AROUND_CLOCK = 600.0  # seconds either side of a time of day in which a person's habit would show
+AROUND_CLOCK = 600.0  # seconds either side of a time of day in which a person's habit would show
 _PUNCTUAL = 150.0  # seconds either way: a person who gets up with an alarm clock
 _QUICKEST = 1.0  # seconds: the median of the quickest person's reactions
 _SPREADS = (0.6 * 2**0.5, 0.9 * 2**0.5)  # of the logarithm of a person's reaction times, as erf takes them
@@ -31,16 +31,17 @@ class Timing:
     def reach(self, centre: float) -> tuple[float, float]:
         """Where a person with a habit at `centre` would also act."""
         if self.daily:
-            return centre - _AROUND_CLOCK, centre + _AROUND_CLOCK
+            return centre - AROUND_CLOCK, centre + AROUND_CLOCK
         if centre <= PROMPT:
             return 0.0, 3 * centre + 4 + 3 * self.grain
-        around = max(_around(centre), 3 * self.grain)
+        around = max(min(_around(centre), AROUND_CLOCK), 3 * self.grain)
         return centre - around, centre + around
 
     def fit(self, delays: list[float], centre: float) -> Fit | None:
         """The best window around `centre`. `delays` are sorted, and within reach."""
         prompt = centre <= PROMPT and not self.daily
-        habit = 2 * _PUNCTUAL if self.daily else 1.2 * _around(centre) + 0.3 * self.grain
+        # However long the delay, a person who goes by the clock keeps it as well as a time of day.
+        habit = 2 * _PUNCTUAL if self.daily else min(2 * _PUNCTUAL, 1.2 * _around(centre) + 0.3 * self.grain)
         best, most = None, 0.0
         for low, high in self._windows(delays, centre, prompt):
             start, stop = bisect_left(delays, low), bisect_right(delays, high)
@@ -64,6 +65,7 @@ class Timing:
             widths = [0.02 + 0.03 * centre, 0.02 + 0.12 * centre]
         else:
             widths = [0.1, 0.5, 0.5 + 0.01 * centre, min(1.5, 0.1 * centre) + 0.025 * centre]
+            widths = [min(width, limit) for width, limit in zip(widths, (2.0, 2.0, 8.0, 32.0), strict=True)]
         windows = [(centre - width, centre + width) for width in widths]
         if prompt and not self.own and (centre <= _UNEVEN or self.stated):
             windows += [(centre / ratio - 0.05, centre * ratio + 0.08) for ratio in (1.25, 1.5, 1.8)]
