@@ -2,8 +2,9 @@
 
 import math
 
-from edgerec.simulation.house import Room, Style
-from edgerec.simulation.world import Process, World
+from edgerec.simulation.rooms import Room
+from edgerec.simulation.style import Style
+from edgerec.simulation.world import NOON, Process, World
 
 
 def start_ambient(world: World, style: Style, rooms: list[Room]) -> None:
@@ -12,25 +13,26 @@ def start_ambient(world: World, style: Style, rooms: list[Room]) -> None:
     for room in rooms:
         if (style.motion or style.contacts) and world.chance(style.gadgets * 0.5):
             world.start(_readings(world, room))
-    if style.motion and world.chance(0.25):
+    if style.motion and style.upsets and world.chance(0.25):
         world.start(_pet(world, rooms))
 
 
 def _sun(world: World) -> Process:
     while True:
-        yield world.until(13 - world.half_day())
+        yield world.until(NOON - world.half_day())
         world.sense("sun.sun", "above_horizon")
-        yield world.until(13 + world.half_day())
+        yield world.until(NOON + world.half_day())
         world.sense("sun.sun", "below_horizon")
 
 
 def _readings(world: World, room: Room) -> Process:
+    light_sensor, thermometer = room.readings
     while True:
         yield world.about(1500, 0.3)
         lit = sum(world.states.get(lamp, "off") != "off" for lamp in room.lamps)
-        world.sense(f"sensor.{room.name}_lux", f"{world.about(400 * world.daylight() + 60 * lit, 0.3):.0f}")
-        warmth = 20 + 2 * math.sin((world.hour - 10) / 3.82) + world.rng.gauss(0, 0.2)
-        world.sense(f"sensor.{room.name}_temperature", f"{warmth:.1f}")
+        world.sense(light_sensor, f"{world.about(400 * world.daylight() + 60 * lit, 0.3):.0f}")
+        warmth = 20 + 2 * math.sin((world.hour - 10) * math.tau / 24) + world.rng.gauss(0, 0.2)
+        world.sense(thermometer, f"{warmth:.1f}")
 
 
 def _pet(world: World, rooms: list[Room]) -> Process:

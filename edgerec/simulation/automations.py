@@ -1,17 +1,21 @@
 """Rules that operate devices without a person."""
 
-from edgerec.simulation.house import Room, Style
+from edgerec.simulation.rooms import ALWAYS_DARK, Room
+from edgerec.simulation.style import Style
 from edgerec.simulation.world import HOUR, Process, World
 
 
 def install_automations(world: World, style: Style, rooms: list[Room], trackers: list[str]) -> None:
+    if style.family_house:
+        _install_porch_light(world)
+        return
     rng = world.rng
     for room in rooms:
-        motions = list(dict.fromkeys(motion.name for spot in room.spots for motion in spot.motions))
+        motions = room.motion_sensors
         if room.lights and world.chance(style.automated * 0.6):
             light = room.lights[0]
             if motions and world.chance(0.7):
-                _follow(world, motions[0], "on", light, "on", below=room.gloom)
+                _follow(world, motions[0], "on", light, "on", below=room.dark_below)
             world.start(_time_out(world, light, motions, rng.choice((60, 120, 300, 600, 1800))))
         if len(room.lamps) > 1 and world.chance(style.automated * 0.6):
             for state in ("on", "off"):
@@ -31,11 +35,15 @@ def install_automations(world: World, style: Style, rooms: list[Room], trackers:
                 _follow(world, room.window, "off", room.thermostat, levels[-1])
     _install_quirks(world, style, rooms)
     if world.chance(style.automated):
-        _follow(world, "sun.sun", "below_horizon", "light.porch", "on")
-        world.start(_daily(world, rng.randrange(42, 48) / 2, "light.porch", "off"))
+        _install_porch_light(world)
     if trackers and world.chance(style.automated + 0.2):
         _follow(world, trackers[0], "not_home", "switch.camera", "on")
         _follow(world, trackers[0], "home", "switch.camera", "off")
+
+
+def _install_porch_light(world: World) -> None:
+    _follow(world, "sun.sun", "below_horizon", "light.porch", "on")
+    world.start(_daily(world, world.rng.randrange(43, 48) / 2, "light.porch", "off"))
 
 
 def _install_quirks(world: World, style: Style, rooms: list[Room]) -> None:
@@ -79,7 +87,7 @@ def _follow(
     device: str,
     state: str,
     *,
-    below: float = 2,
+    below: float = ALWAYS_DARK,
     delay: float = 0,
     chance: float = 1,
 ) -> None:
