@@ -6,33 +6,47 @@ from array import array
 from edgerec.home.clock import DAY
 
 # The limits count the times that a device enters one state, so a relay makes twice as many changes.
-# They are set by hand, well above what people do in the simulated homes and the real ones.
-_BURST_COUNT, _BURST_SECONDS = 12, 600.0
-_LONG_COUNT, _LONG_SECONDS = 48, 9 * 3600.0  # on and off together, fewer than 100 changes get through
-_BURST_PAUSE, _LONG_PAUSE = 600.0, 2 * 3600.0  # seconds of quiet that end flapping of either kind
-# A fault tends to come back, so a shorter burst is enough for some time after the long limit was passed.
-_RELAPSE_COUNT, _RELAPSE_SECONDS = 4, 14 * DAY
+# Each was chosen so that fewer than 1 in 2,000 of people's actions pass it in the benchmark's tuning homes.
+_BURST_COUNT, _BURST_SECONDS = 12, 300.0
+_LONG_COUNT, _LONG_SECONDS = 48, 2 * 3600.0  # on and off together, fewer than 100 changes get through
+# People who work one switch all day also work others. So a slower pace is flapping only if the home's
+# changes meanwhile, the relay's own among them, were at most `_ALONE_CHANGES`.
+_ALONE_SECONDS, _ALONE_CHANGES = 9 * 3600.0, 3 * _LONG_COUNT
+_PAUSE_SHARE = 1 / 8  # flapping is over after a pause of this share of the time that the long count took
+# A fault tends to come back: after this many changes in a row, a short burst is enough. Set by hand.
+_FAULT_COUNT, _FAULT_SECONDS, _RELAPSE_COUNT = 100, 14 * DAY, 3
 
 
 class FlapDetector:
     """Watches how often one action happens with no known cause."""
 
-    __slots__ = ("_faulty_until", "_flapping_until", "_times")
+    __slots__ = ("_faulty_until", "_in_a_row", "_numbers", "_pause", "_times")
 
     def __init__(self) -> None:
-        self._times = array("d", [-math.inf] * _LONG_COUNT)  # the latest, oldest first
-        self._flapping_until = self._faulty_until = -math.inf
+        self._times = array("d", [-math.inf] * _LONG_COUNT)  # of the latest changes, oldest first
+        self._numbers = array("q", [0] * _LONG_COUNT)  # the `home_changes` at each
+        self._pause = 0.0  # the seconds of quiet that would end the flapping, or 0 if it does not flap
+        self._faulty_until = -math.inf
+        self._in_a_row = 0
 
-    def flaps(self, time: float) -> bool:
-        """Count a change, and say whether the device is flapping."""
-        times = self._times
-        del times[0]
+    def flaps(self, time: float, home_changes: int) -> bool:
+        """Count a change, and say whether the device is flapping.
+
+        `home_changes` is a running count of all the home's changes with no known cause.
+        """
+        times, numbers = self._times, self._numbers
+        del times[0], numbers[0]
         times.append(time)
-        if time - times[0] <= _LONG_SECONDS:
-            self._flapping_until, self._faulty_until = time + _LONG_PAUSE, time + _RELAPSE_SECONDS
-            return True
-        burst = _RELAPSE_COUNT if time < self._faulty_until else _BURST_COUNT
-        if time < self._flapping_until or time - times[-burst] <= _BURST_SECONDS:
-            self._flapping_until = max(self._flapping_until, time + _BURST_PAUSE)
-            return True
-        return False
+        numbers.append(home_changes)
+        took, burst = time - times[0], _RELAPSE_COUNT if time < self._faulty_until else _BURST_COUNT
+        if took <= _LONG_SECONDS or (took <= _ALONE_SECONDS and home_changes - numbers[0] <= _ALONE_CHANGES):
+            self._pause = max(_BURST_SECONDS, _PAUSE_SHARE * took)
+        elif time - times[-burst] <= _BURST_SECONDS:
+            self._pause = max(_BURST_SECONDS, self._pause)
+        elif time - times[-2] >= self._pause:
+            self._pause, self._in_a_row = 0.0, 0
+            return False
+        self._in_a_row += 1
+        if self._in_a_row >= _FAULT_COUNT:
+            self._faulty_until = time + _FAULT_SECONDS
+        return True

@@ -28,6 +28,7 @@ class AutomationInference:
         self._book = Rulebook(clock)
         self._searches: dict[State, RuleSearch] = {}
         self._pressed = -math.inf
+        self._unexplained = 0  # counts the changes with no known cause, but for flapping
         self._automated: tuple[State | None, float] = None, -math.inf  # the last change, if it was one
 
     def note(self, state: State, time: float) -> None:
@@ -52,8 +53,10 @@ class AutomationInference:
         local = self._clock.local(time)
         lasted = time - previous.entered if previous and previous is not state else DAY
         automated = bool(search.rules) and self._explain(search, time, local, lasted, by_hand)
-        if stated == "unknown" and not (automated or state.device.momentary) and search.flapping.flaps(time):
-            return True  # and it is not noted, since it would seem to come just before everything else
+        if stated == "unknown" and not (automated or state.device.momentary):
+            if search.flapping.flaps(time, self._unexplained):
+                return True  # and it is not noted, since it would seem to come just before everything else
+            self._unexplained += 1
         if not (automated or by_hand):
             search.stated = stated == "automation"
             dusk = self._book.dusks.get(state)
