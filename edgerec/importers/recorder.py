@@ -9,10 +9,12 @@ from pathlib import Path
 import msgspec
 
 from edgerec.importers.recorder_file import open_recorder
+from edgerec.importers.recorder_registry import read_registries
 from edgerec.importers.recorder_rows import UNKNOWN, context_of, rows_of
 from firmware_bridge.errors import MalformedEvent
 from firmware_bridge.event import Event
 from firmware_bridge.homeassistant.calls import Call, read_call
+from firmware_bridge.homeassistant.presses import ASSISTANT_TYPES, RUN, is_press_type
 from firmware_bridge.homeassistant.records import Attributes, Context, EventData, decode
 from firmware_bridge.homeassistant.translator import Translator
 from firmware_bridge.times import LATEST
@@ -26,13 +28,15 @@ class _Calls:
     """The calls of one context. They show the levels, colours and members that the recorder leaves out."""
 
     only: Call | None  # a user's call to one entity, while there is no second
-    lights: dict[str | None, Call] = field(default_factory=dict)  # under None, for a whole area
+    unanswered: dict[str | None, Call] = field(default_factory=dict)  # by entity; None: the lights of an area
 
 
 def read_recorder(path: Path, skipped: Counter[str]) -> Iterator[Event]:
+    """The database's events in time order. Rows that give none are counted in `skipped`."""
     reader = _Reader(skipped)
     translator = reader.translator
     with open_recorder(path) as db:
+        translator.register(read_registries(path, skipped))
         for time, name, state, json, first, own, parent, user in rows_of(db):
             if not 0 < time < LATEST:
                 skipped["no time"] += 1
@@ -40,7 +44,7 @@ def read_recorder(path: Path, skipped: Counter[str]) -> Iterator[Event]:
                 skipped["no entity"] += 1
             elif first is None:
                 context = context_of(own, parent, user)
-                yield from translator.count(reader.event(name, json, round(time, 6), context))
+                yield from reader.event(name, json, round(time, 6), context)
             elif (entity := translator.entity(name)).kind is None or entity.domain == "automation":
                 translator.count([])
                 if entity.kind:  # only for an automation's name: its runs are events
@@ -60,23 +64,32 @@ class _Reader:
         self, entity: str, state: str | None, json: str | None, time: float, context: Context, seed: bool
     ) -> list[Event]:
         call = None
-        if state == "on" and entity.startswith("light.") and (calls := self._calls.get(context.id)):
-            call = calls.lights.pop(entity, None) or calls.lights.get(None)
+        if state == "on" and (calls := self._calls.get(context.id)):
+            call = calls.unanswered.pop(entity, None)
+            call = call or (calls.unanswered.get(None) if entity.startswith("light.") else None)
         # An entity that is removed has no state.
         return self.translator.state(
             entity, state or "unavailable", self.attributes(json), time, context, seed, call
         )
 
     def event(self, kind: str, json: str | None, time: float, context: Context) -> list[Event]:
+        if kind not in ("call_service", RUN, *ASSISTANT_TYPES) and not is_press_type(kind):
+            # Its data is of no use. If a call has the same context, it is only one of that call's effects.
+            if context.user_id and context.id not in self._calls:
+                self.translator.presses.note_signed(context)
+            return []
         try:
-            data = decode(_data, json or "")
+            data = decode(_data, json or "{}")
         except MalformedEvent:
             self._skipped["malformed"] += 1
             return []
-        if kind == "automation_triggered":
-            return self.translator.run(str(data.entity_id), time, context)
+        if kind != "call_service":
+            press = self.translator.bus_event(kind, data, time, context)
+            return press + self.translator.run(str(data.entity_id), time, context) if kind == RUN else press
         call = read_call(data)
-        return self._note(call, time, context) + self.translator.call(call, time, context)
+        return self.translator.count(
+            self._note(call, time, context) + self.translator.call(call, time, context)
+        )
 
     def attributes(self, json: str | None) -> Attributes | None:
         try:
@@ -100,7 +113,9 @@ class _Reader:
             if group.domain == call.domain not in ("scene", "script") and len(call.targets) > 1:
                 events = self.translator.members(group.targets[0], call.targets, time)
         if call.domain == "light" and (call.level is not None or call.details):
-            calls.lights.update(dict.fromkeys(call.targets or (None,), call))
+            calls.unanswered.update(dict.fromkeys(call.targets or (None,), call))
+        elif call.domain == "script" and call.state == "on":
+            calls.unanswered.update(dict.fromkeys(call.targets, call))
         return events
 
 

@@ -26,7 +26,8 @@ def rows_of(db: sqlite3.Connection) -> Iterator[Row]:
         events = _Query(db, "events")
         kind = events.joined("event_types", "event_type_id", "event_type", "event_type")
         data = events.joined("event_data", "data_id", "shared_data", "event_data")
-        wanted = f"{kind} IN ('call_service', 'automation_triggered')"
+        # The other types are few, and any of them may be a remote's. Old releases stored each state twice.
+        wanted = f"{kind} != 'state_changed'"
         streams += events.run("time_fired", f"{kind}, NULL, {data}, NULL", wanted)
     states = _Query(db, "states")
     entity = states.joined("states_meta", "metadata_id", "entity_id", "entity_id")

@@ -12,6 +12,7 @@ from typing import TypeVar
 from urllib.parse import urlsplit
 
 import msgspec
+from websockets.exceptions import InvalidHandshake, WebSocketException
 from websockets.sync.client import connect
 from websockets.sync.connection import Connection
 
@@ -35,7 +36,7 @@ class Trouble(BridgeError):
 
 
 class TokenRefused(Trouble):
-    pass
+    """The access token is wrong, or has been revoked."""
 
 
 class Refused(Trouble):
@@ -43,9 +44,12 @@ class Refused(Trouble):
 
 
 class ApiMessage(msgspec.Struct, gc=False):
+    """One message from Home Assistant. Its content is decoded later, by whoever asked for it."""
+
     type: str
     id: int | None = None
-    success: bool = False
+    success: object = False
+    error: msgspec.Raw = msgspec.Raw(b"null")
     result: msgspec.Raw = msgspec.Raw(b"null")
     event: msgspec.Raw = msgspec.Raw(b"null")
 
@@ -54,6 +58,8 @@ _message = msgspec.json.Decoder(ApiMessage)
 
 
 class Address:
+    """Where the WebSocket API is, from an address as a user gives it. Raises `BridgeError`."""
+
     def __init__(self, url: str, ca_file: Path | None) -> None:
         try:
             parts = urlsplit(url if "://" in url else f"http://{url}")
@@ -78,10 +84,12 @@ class Address:
 
 
 class Api:
+    """Sends requests and waits for their answers. Events that come meanwhile are kept in `backlog`."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._id = 0
-        self.backlog: deque[ApiMessage] = deque()  # events that came while an answer was awaited
+        self.backlog: deque[ApiMessage] = deque()
 
     def send(self, kind: str, **fields: object) -> int:
         self._id += 1
@@ -89,6 +97,7 @@ class Api:
         return self._id
 
     def ask(self, kind: str, answer: type[T], **fields: object) -> T:
+        """Raises `Refused` for an error, and `MalformedEvent` for a result of another type than `answer`."""
         number = self.send(kind, **fields)
         message = self.wait_for(lambda message: message.id == number and message.type == "result")
         if not message.success:
@@ -96,16 +105,21 @@ class Api:
         return decode(msgspec.json.Decoder(answer, strict=False), message.result)
 
     def subscribe(self, kind: str, **fields: object) -> int:
-        self.ask(kind, object, **fields)
+        self.ask(kind, msgspec.Raw, **fields)
         return self._id
 
     def wait_for(self, wanted: Callable[[ApiMessage], bool], seconds: float = ANSWER_SECONDS) -> ApiMessage:
         deadline = time.monotonic() + seconds
-        while not wanted(message := self._receive(max(0.0, deadline - time.monotonic()))):
+        while True:
+            try:
+                message = self._receive(max(0.0, deadline - time.monotonic()))
+            except MalformedEvent:
+                continue  # it cannot be the answer, which may yet come
+            if wanted(message):
+                return message
             if len(self.backlog) >= MAX_BACKLOG:
                 raise Trouble("Home Assistant sends events faster than it answers")
             self.backlog.append(message)
-        return message
 
     def next_message(self) -> ApiMessage:
         return self.backlog.popleft() if self.backlog else self._receive(None)
@@ -150,3 +164,22 @@ def open_api(address: Address, token: str, opened: Callable[[socket.socket], Non
             api = Api(connection)
             api.sign_in(token)
             yield api
+
+
+def explain(error: Exception, address: Address) -> str:
+    """Why a connection failed. The peer's own text is never quoted, since it could hold anything."""
+    name = f"Home Assistant at {address.name}"
+    match error:
+        case BridgeError():
+            return str(error)
+        case ssl.SSLCertVerificationError():
+            return f"the certificate of {name} is not trusted: {error.verify_message}"
+        case InvalidHandshake():
+            return f"{name} offers no WebSocket API; check the address, the port, and http or https"
+        case TimeoutError():
+            return f"{name} does not answer"
+        case OSError():
+            return f"{name} is unreachable: {error.strerror or type(error).__name__}"
+        case WebSocketException():
+            return f"the connection to {name} was lost"
+    return f"{name} sent something unexpected ({type(error).__name__})"

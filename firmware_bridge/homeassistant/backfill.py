@@ -14,13 +14,14 @@ from firmware_bridge.errors import MalformedEvent
 from firmware_bridge.event import Event
 from firmware_bridge.homeassistant.api import Api, Refused
 from firmware_bridge.homeassistant.logbook import Logbook, LogbookEntry
-from firmware_bridge.homeassistant.records import Attributes
+from firmware_bridge.homeassistant.records import Attributes, decode_each
 from firmware_bridge.homeassistant.translator import Translator
 
 T = TypeVar("T")
 
 _OVERLAP = 0.001  # both ends of a query are exclusive
-_COMMIT_SECONDS = 30.0
+_COMMIT_SECONDS = 30.0  # the recorder commits every 5 s by default
+_CLOCK_ERROR = 30 * 86400.0  # seconds that a hub without a battery clock may be behind after it starts
 _WITH_ATTRIBUTES = (set(LEVEL_OF) - {"light"}) | {"event"}  # the recorder keeps no brightness
 
 
@@ -30,10 +31,9 @@ class _Row(msgspec.Struct, gc=False, rename={"state": "s", "attributes": "a", "t
     attributes: Attributes | None = None
 
 
-_entry, _row = msgspec.json.Decoder(LogbookEntry, strict=False), msgspec.json.Decoder(_Row, strict=False)
-
-
 class Backfill:
+    """Fetches one period after another, and joins the history's rows to the logbook's."""
+
     def __init__(self, api: Api, translator: Translator, entities: Sequence[str]) -> None:
         self._api, self._translator, self._logbook = api, translator, Logbook(translator)
         wanted = [e for e in map(translator.entity, entities) if e.kind and e.domain != "automation"]
@@ -45,7 +45,8 @@ class Backfill:
         """What came after `start`, up to `end`. The first call begins with the states at `start`."""
         span = {"start_time": _iso(start - _OVERLAP)} | ({"end_time": _iso(end + _OVERLAP)} if end else {})
         rows = [*self._history(self._rich, span, rich=True), *self._history(self._plain, span, rich=False)]
-        entries = list(self._each(_entry, self._ask("logbook/get_events", list[msgspec.Raw], span) or []))
+        logbook = self._ask("logbook/get_events", msgspec.Raw, span)
+        entries = decode_each(LogbookEntry, logbook, self._translator.skipped) if logbook else []
         for entry in entries:
             entry.when = round(entry.when, 6)  # as exact as a live event's time
         logged = {(entry.entity_id, entry.when): entry for entry in entries if entry.state is not None}
@@ -58,7 +59,8 @@ class Backfill:
             else:
                 entries.append(row)
         self._first = False
-        inside = [entry for entry in entries if start < entry.when <= (end or entry.when)]
+        end = end or latest_time()
+        inside = [entry for entry in entries if start < entry.when <= end]
         return [*found.values(), *sorted(inside, key=attrgetter("when"))]
 
     def _history(self, entities: list[str], span: dict[str, str], *, rich: bool) -> Iterator[LogbookEntry]:
@@ -66,9 +68,9 @@ class Backfill:
             return
         options = dict.fromkeys(("no_attributes", "significant_changes_only", "minimal_response"), not rich)
         fields = {"entity_ids": entities, "include_start_time_state": self._first, **span, **options}
-        history = self._ask("history/history_during_period", dict[str, list[msgspec.Raw]], fields)
+        history = self._ask("history/history_during_period", dict[str, msgspec.Raw], fields)
         for entity, raws in (history or {}).items():
-            for row in self._each(_row, raws):
+            for row in decode_each(_Row, raws, self._translator.skipped):
                 attributes = row.attributes if rich else None
                 yield LogbookEntry(
                     round(row.time, 6), entity, row.state or "unavailable", attributes, logged=False
@@ -94,12 +96,10 @@ class Backfill:
             self._translator.skipped[f"no answer from the {kind.partition('/')[0]}"] += 1
             return None
 
-    def _each(self, decoder: msgspec.json.Decoder[T], raws: Sequence[msgspec.Raw]) -> Iterator[T]:
-        for raw in raws:
-            try:
-                yield decoder.decode(raw)
-            except msgspec.DecodeError:
-                self._translator.skipped["malformed"] += 1
+
+def latest_time() -> float:
+    """Any later time in an answer is wrong. Believing it would stop the feed until that day."""
+    return datetime.now(UTC).timestamp() + _CLOCK_ERROR
 
 
 def _iso(time: float) -> str:

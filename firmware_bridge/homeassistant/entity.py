@@ -1,6 +1,8 @@
 """One entity: what is known of it, and what is new in its next state."""
 
+import math
 import re
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from firmware_bridge.device_record import DeviceRecord
@@ -13,43 +15,40 @@ from firmware_bridge.numbers import as_number
 from firmware_bridge.readings import Readings
 
 _FRESH = 10.0  # seconds by which the time of a press may differ from that of its report
+_SAME_RUN = 1.0  # seconds within which two signs of a script's start are of the same run
+# Seconds of silence after which a reading is rare enough for something that follows it to be a reaction.
+_RARE = 20.0
 # A sensor's text is kept only if it is one word; anything more may be an address or a message.
 _WORD = re.compile(r"[a-z][a-z_-]{0,31}")
 _GESTURE = re.compile(r"[\w -]{1,64}")
 
 
+@dataclass(slots=True, eq=False)
 class Entity:
     """What was last heard of one entity, so that only what is new is passed on."""
 
-    __slots__ = (
-        "about",
-        "attributes",
-        "details",
-        "domain",
-        "id",
-        "kind",
-        "level",
-        "raw",
-        "stamp",
-        "state",
-        "told",
-    )
+    id: str
+    kind: Kind | None  # None for one that is left out
+    domain: str = field(init=False)
+    attributes: Attributes | None = None
+    about: DeviceRecord | None = None
+    told: DeviceRecord | None = None  # the description that was last passed on
+    raw: str | None = None  # the last state, as Home Assistant wrote it
+    state: str | None = None  # the last state that was passed on
+    level: str | None = None
+    details: Details | None = None
+    activity: object = None  # what a thermostat or humidifier is doing, such as `heating`
+    stamp: object = None  # the time of the last press or run, as it was written
+    heard: float = -math.inf  # when a sensor gave its last reading, or a script last started
+    left_out: str | None = None  # that reading, if it was a rare one and was not passed on
 
-    def __init__(self, entity_id: str, kind: Kind | None) -> None:
-        self.id, self.domain, self.kind = entity_id, entity_id.partition(".")[0], kind
-        self.attributes: Attributes | None = None
-        self.about: DeviceRecord | None = None
-        self.told: DeviceRecord | None = None  # the description that was last passed on
-        self.raw: str | None = None  # the last state, as Home Assistant wrote it
-        self.state: str | None = None  # the last state that was passed on
-        self.level: str | None = None
-        self.details: Details | None = None
-        self.stamp: object = None  # of the last press or run
+    def __post_init__(self) -> None:
+        self.domain = self.id.partition(".")[0]
 
     def new_state(
         self, raw: str, attributes: Attributes | None, time: float, readings: Readings
     ) -> str | None:
-        """The state to report, or None if there is nothing to say. Raises `ValueError` if it is none."""
+        """The state to report, or None if there is nothing to say. Raises `ValueError` if it is no state."""
         domain = self.domain
         if domain == "automation":
             return TRIGGERED if attributes and self._happened(attributes.last_triggered, time) else None
@@ -69,8 +68,12 @@ class Entity:
             if (value := as_number(raw)) is None:
                 if not _WORD.fullmatch(state):
                     return None
-            elif not readings.worth_keeping(self.id, value, time) and self.state not in ABSENT:
-                return None
+            else:
+                rare, self.heard, self.left_out = time - self.heard >= _RARE, time, None
+                kept = readings.worth_keeping(self.id, value, time) or self.state in ABSENT
+                if not kept or state == self.state:
+                    self.left_out = text(state) if rare else None
+                    return None
         elif form == "whereabouts":
             state = "home" if state == "home" else "not_home"
         elif form == "last use":
@@ -84,7 +87,34 @@ class Entity:
         self.state = text(state)
         return self.state
 
-    def level_in(self, attributes: Attributes) -> float | None:
+    def is_started(self, state: str | None, attributes: Attributes | None, time: float, called: bool) -> bool:
+        """Whether a script starts a run now. One that is already running stays `on` when it does."""
+        stamped = attributes is not None and self._happened(attributes.last_triggered, time)
+        again = self.state == "on" and (stamped or called) and time - self.heard > _SAME_RUN
+        if state == "on" or again:
+            self.heard = time
+        return state == "on" or again
+
+    def has_new_activity(self, attributes: Attributes | None) -> bool:
+        """Whether a thermostat or humidifier has just started or stopped working."""
+        activity = attributes and (attributes.hvac_action or attributes.action)
+        if not activity or activity == self.activity or self.domain not in ("climate", "humidifier"):
+            return False
+        self.activity = activity
+        return True
+
+    def new_level(self, attributes: Attributes | None, set_range: Details | None) -> str | None:
+        """The level to report, if it has changed. For a range of set points, that is the end that moved."""
+        value = self._moved_end(set_range) if set_range else attributes and self._level_in(attributes)
+        if not isinstance(value, float) or ((spelled := self.spell(value)) == self.level and not set_range):
+            return None
+        self.level = spelled
+        return spelled
+
+    def spell(self, level: float) -> str:
+        return f"{round(level, 2 if LEVEL_OF[self.domain] == 'temperature' else 0):g}"
+
+    def _level_in(self, attributes: Attributes) -> float | None:
         match LEVEL_OF[self.domain]:
             case "temperature":
                 return as_number(attributes.temperature)
@@ -98,15 +128,12 @@ class Entity:
                 return None if (volume := as_number(attributes.volume_level)) is None else volume * 100
         return percent_of_brightness(as_number(attributes.brightness) or 0) or None
 
-    def moved_set_point(self, details: Details) -> float | None:
-        """The end of a thermostat's range that differs from the last range; the low one if both do."""
+    def _moved_end(self, set_range: Details) -> float | None:
+        """The low end, if both have moved."""
         for end in ("target_temp_low", "target_temp_high"):
-            if self.details is None or details[end] != self.details[end]:
-                return as_number(details[end])
+            if self.details is None or set_range[end] != self.details[end]:
+                return as_number(set_range[end])
         return None
-
-    def spell(self, level: float) -> str:
-        return f"{round(level, 2 if LEVEL_OF[self.domain] == 'temperature' else 0):g}"
 
     def _happened(self, stamp: object, time: float) -> bool:
         """Whether a time of last use is new and is now. After a restart it is an old one, restored."""

@@ -33,7 +33,7 @@ _message, _envelope = msgspec.json.Decoder(_Message), msgspec.json.Decoder(_Enve
 
 
 class Eventstream:
-    """Its calls have neither a time nor a context. Both are taken from the states around them."""
+    """Reads the stream. Its calls have no time and no context, so both are taken from the states nearby."""
 
     def __init__(self, bases: Sequence[str] = BASES) -> None:
         self.topics = list(bases)
@@ -60,7 +60,7 @@ class Eventstream:
             return self._state(data, now)
         if data is not None and message.event_type == "call_service":
             return self._call(data, now)
-        return ()
+        return self._translator.bus_event(message.event_type, data or EventData(), self._estimate(now))
 
     def _state(self, data: EventData, now: float) -> list[Event]:
         if not isinstance(data.entity_id, str):

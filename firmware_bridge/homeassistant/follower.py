@@ -6,21 +6,37 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime
+from typing import Any, TypeVar
 
 import msgspec
 
 from firmware_bridge.errors import MalformedEvent
 from firmware_bridge.event import Event
 from firmware_bridge.homeassistant.api import Api, ApiMessage, Refused, Trouble
-from firmware_bridge.homeassistant.backfill import Backfill
+from firmware_bridge.homeassistant.backfill import Backfill, latest_time
 from firmware_bridge.homeassistant.calls import read_call
-from firmware_bridge.homeassistant.records import NO_CONTEXT, Context, EntityState, EventData, decode
-from firmware_bridge.homeassistant.registry import UPDATES, fetch_registry
+from firmware_bridge.homeassistant.entities import text
+from firmware_bridge.homeassistant.presses import ASSISTANT_TYPES, PRESS_TYPES, RUN
+from firmware_bridge.homeassistant.records import (
+    NO_CONTEXT,
+    Context,
+    EntityState,
+    EventData,
+    decode,
+    decode_each,
+)
+from firmware_bridge.homeassistant.registry import UPDATES, RegistryRecord, registrations
 from firmware_bridge.homeassistant.translator import Translator
+
+T = TypeVar("T")
 
 FIRST_DAYS = 10  # what the recorder keeps by default
 MAX_DAYS = 60
-CHUNK = 2 * 3600.0
+CHUNK = 2 * 3600.0  # seconds of the past in one request
+
+_STARTING = ("NOT_RUNNING", "STARTING", "STOPPING", "FINAL_WRITE", "STOPPED")
+ADMIN_TYPES = ("call_service", RUN, *PRESS_TYPES, *ASSISTANT_TYPES)  # nobody else may subscribe to these
+_SUPERVISOR = "Supervisor"  # the name of the user that every app's calls carry
 
 
 class _Fired(msgspec.Struct, gc=False):
@@ -29,17 +45,30 @@ class _Fired(msgspec.Struct, gc=False):
     context: Context | None = None
 
 
-class _Facts(msgspec.Struct):
-    state: str = "RUNNING"
-    is_admin: bool = False
-    time_zone: str | None = None
+class _Config(msgspec.Struct):
+    state: Any = None
+    time_zone: Any = None
 
 
-_fired, _state = msgspec.json.Decoder(_Fired), msgspec.json.Decoder(EntityState)
+class _User(msgspec.Struct):
+    id: Any = None
+    name: Any = None
+    is_admin: Any = False
+    is_owner: Any = False
+    system_generated: Any = None  # only the list of all users tells
+    credentials: Any = None
+
+    @property
+    def is_supervisor(self) -> bool:
+        signs_in = self.is_owner or self.credentials or self.system_generated is False
+        return self.name == _SUPERVISOR and isinstance(self.id, str) and not signs_in
+
+
+_fired = msgspec.json.Decoder(_Fired)
 
 
 class Follower:
-    """It outlives a connection, and so knows where the next one must take up."""
+    """Reads one connection after another, and remembers where the next one must take up."""
 
     def __init__(
         self, since: float | None, skipped: Counter[str], put: Callable[[Iterable[Event]], None]
@@ -51,18 +80,22 @@ class Follower:
         self.time_zone: str | None = None
 
     def catch_up(self, api: Api) -> None:
-        facts = api.ask("get_config", _Facts)
-        self.time_zone = facts.time_zone
-        if facts.state != "RUNNING":
+        """Pass on what happened since the last connection, and subscribe to what happens next."""
+        config = self._record(api, "get_config", _Config)
+        self.time_zone = text(config.time_zone)
+        if config.state in _STARTING:
             raise Trouble("Home Assistant is starting")
         self._translator.arrival = None
+        user = self._record(api, "auth/current_user", _User)
+        others = self._records(api, "config/auth/list", _User) if user.is_admin else []
+        self._translator.program_users = {one.id for one in (user, *others) if one.is_supervisor}
         self._register(api)
         backfill = Backfill(api, self._translator, [state.entity_id for state in self._states(api)])
         # The bulk is read before subscribing, so that no live events pile up behind it.
         while (end := round(self._cursor + CHUNK, 6)) < time.time() - CHUNK / 4:
             self._put(backfill.events(backfill.fetch(self._cursor, end)))
             self._cursor = end
-        self._subscribe(api)
+        self._subscribe(api, (*UPDATES, *ADMIN_TYPES) if user.is_admin else UPDATES)
         states = self._states(api)
         backfill.await_commit(time.time())
         entries = backfill.fetch(self._cursor, None)
@@ -71,9 +104,9 @@ class Follower:
         entries = [entry for entry in entries if entry.when < live]
         self._put(backfill.events(entries))
         self._cursor = entries[-1].when if entries else self._cursor
-        for state in sorted(states, key=lambda state: state.time(0.0)):
-            if state.state is not None and state.time(0.0) < live:
-                self._cursor = max(self._cursor, state.time(0.0))
+        for when, state in sorted(((_plausible(s.time(0.0), 0.0), s) for s in states), key=lambda p: p[0]):
+            if state.state is not None and when < live:
+                self._cursor = max(self._cursor, when)
                 self._put(
                     self._translator.state(
                         state.entity_id, str(state.state), state.attributes, self._cursor, seed=True
@@ -81,11 +114,29 @@ class Follower:
                 )
 
     def follow(self, api: Api) -> None:
+        """Pass on live events until the connection fails."""
         while True:
             try:
                 self._take(api, api.next_message())
             except MalformedEvent:
                 self._skipped["malformed"] += 1
+
+    def take_event(self, kind: str, payload: bytes | msgspec.Raw, now: float) -> None:
+        """Pass on one live event of Home Assistant's bus. Raises `MalformedEvent`."""
+        translator, fired = self._translator, decode(_fired, payload)
+        translator.arrival = now
+        data, context = fired.data, fired.context or NO_CONTEXT
+        when = fired.time_fired.timestamp() if fired.time_fired and fired.time_fired.tzinfo else now
+        when = data.new_state.time(when) if data.new_state else when
+        if not 0 < when < now + 1:
+            when = _plausible(when, now)
+        if kind == "state_changed":
+            self._put(translator.change(data, when))
+        elif kind == "call_service":
+            self._put(translator.call(read_call(data), when, context))
+        else:
+            self._put(translator.bus_event(kind, data, when, context))
+        self._cursor = max(self._cursor, when)
 
     def _take(self, api: Api, message: ApiMessage) -> None:
         kind = self._subscriptions.get(message.id)
@@ -99,46 +150,46 @@ class Follower:
         elif kind is not None:
             self.take_event(kind, message.event, time.time())
 
-    def take_event(self, kind: str, payload: bytes | msgspec.Raw, now: float) -> None:
-        """Pass on one live event of Home Assistant's bus. Raises `MalformedEvent`."""
-        self._translator.arrival = now
-        fired = decode(_fired, payload)
-        when = fired.time_fired.timestamp() if fired.time_fired else now
-        if kind == "call_service":
-            self._put(self._translator.call(read_call(fired.data), when, fired.context or NO_CONTEXT))
-        elif kind == "state_changed":
-            when = fired.data.new_state.time(when) if fired.data.new_state else when
-            self._put(self._translator.change(fired.data, when))
-        self._cursor = max(self._cursor, when)
-
-    def _subscribe(self, api: Api) -> None:
+    def _subscribe(self, api: Api, optional: Iterable[str]) -> None:
         self._subscriptions = {api.subscribe("subscribe_events", event_type="state_changed"): "state_changed"}
-        with suppress(Refused):
-            for kind in UPDATES:
+        for kind in optional:
+            with suppress(Refused):
                 self._subscriptions[api.subscribe("subscribe_events", event_type=kind)] = kind
-            if api.ask("auth/current_user", _Facts).is_admin:  # nobody else may see calls
-                self._subscriptions[api.subscribe("subscribe_events", event_type="call_service")] = (
-                    "call_service"
-                )
 
     def _register(self, api: Api) -> None:
-        with suppress(Refused):  # without the `config` integration there are still states
-            self._translator.register(fetch_registry(api))
-            self._put(self._translator.descriptions(self._cursor))
+        lists = (f"config/{name}_registry/list" for name in ("area", "device", "entity"))
+        self._translator.register(
+            registrations(*(self._records(api, kind, RegistryRecord) for kind in lists))
+        )
+        self._put(self._translator.descriptions(self._cursor))
 
     def _states(self, api: Api) -> list[EntityState]:
-        states = []
-        for raw in api.ask("get_states", list[msgspec.Raw]):
-            try:
-                states.append(state := decode(_state, raw))
-                self._translator.entity(state.entity_id, state.attributes)
-            except MalformedEvent:
-                self._skipped["malformed"] += 1
+        states = decode_each(EntityState, api.ask("get_states", msgspec.Raw), self._skipped)
+        for state in states:
+            self._translator.entity(state.entity_id, state.attributes)
         return states
+
+    def _record(self, api: Api, kind: str, record: type[T]) -> T:
+        """The answer to a request that the feed can do without; its defaults if there is none."""
+        try:
+            return api.ask(kind, record)
+        except (Refused, MalformedEvent):
+            return record()
+
+    def _records(self, api: Api, kind: str, record: type[T]) -> list[T]:
+        """The same for a list. A home without the `config` integration refuses its registries."""
+        try:
+            return decode_each(record, api.ask(kind, msgspec.Raw), self._skipped)
+        except Refused:
+            return []
 
     def _time_of(self, message: ApiMessage) -> float | None:
         with suppress(MalformedEvent):
             if self._subscriptions.get(message.id) == "state_changed":
                 new = decode(_fired, message.event).data.new_state
-                return new.time(0.0) if new else None
+                return _plausible(new.time(0.0), 0.0) if new else None
         return None
+
+
+def _plausible(when: float, otherwise: float) -> float:
+    return when if 0 < when < latest_time() else otherwise

@@ -8,7 +8,8 @@ import msgspec
 
 from firmware_bridge.event import TRIGGERED, Event
 from firmware_bridge.homeassistant.calls import Call
-from firmware_bridge.homeassistant.records import NO_CONTEXT, Attributes, Context
+from firmware_bridge.homeassistant.presses import ASSISTANT_TYPES, RUN
+from firmware_bridge.homeassistant.records import NO_CONTEXT, Attributes, Context, EventData
 from firmware_bridge.homeassistant.restarts import Restarts
 from firmware_bridge.homeassistant.services import requested
 from firmware_bridge.homeassistant.translator import Translator
@@ -20,6 +21,8 @@ _OPPOSITE = {"on": "off", "off": "on", "locked": "unlocked", "unlocked": "locked
 
 
 class LogbookEntry(msgspec.Struct, gc=False):
+    """One row of the logbook. Its `context_` fields describe the first event of the row's context."""
+
     when: float
     entity_id: str | None = None
     state: str | None = None
@@ -48,6 +51,8 @@ class _Origin:
 
 
 class Logbook:
+    """Turns the logbook's rows into events, and gives the rows of one cause one made-up context."""
+
     def __init__(self, translator: Translator) -> None:
         self._translator = translator
         self._calls: dict[tuple[str | None, ...], _Origin] = {}  # by user, domain and service
@@ -66,8 +71,13 @@ class Logbook:
                 yield from self._state(entity, entry.state, entry, self._restarts.explain(entity, entry.when))
             elif entity.startswith("automation."):
                 yield from self._run(entity, entry)
+            elif entity.startswith("script.") and entry.message == "started" and self._is_on(entity):
+                yield from self._state(entity, "on", entry, booting=False)
             else:
                 self._translator.count([])
+
+    def _is_on(self, entity: str) -> bool:
+        return self._translator.entity(entity).state == "on"
 
     def _run(self, entity: str, entry: LogbookEntry) -> Iterator[Event]:
         parent = self._trigger(entry.source) or self._contexts.get(entry.context_entity_id)
@@ -76,6 +86,15 @@ class Logbook:
             yield from self._translator.call(
                 Call("automation", "", (entity,), TRIGGERED, None), entry.when, parent
             )
+        elif parent is None:
+            # The event that started it has no row of its own, but its user is named here.
+            fired = self._new(entry, user=None if entry.context_event_type else entry.context_user_id)
+            if fired.user_id and (entry.source or "").startswith("event "):
+                self._translator.presses.note_signed(fired)
+            run = Context(parent_id=fired.id)
+            if press := self._translator.bus_event(RUN, EventData(source=entry.source), entry.when, run):
+                yield from press
+                parent = fired
         context = Context(entry.context_id or self._new(entry).id, parent.id if parent else None)
         self._runs[entity] = self._last_run = _Origin(context, entry.when)
         self._contexts[entity] = context
@@ -109,6 +128,10 @@ class Logbook:
                 run = self._runs[cause]
                 run.implied = True
             context = run.context
+        elif entry.context_event_type in ASSISTANT_TYPES and known.kind == "control":
+            context = self._call(entity, state, entry).context
+            translator.bus_event(entry.context_event_type, EventData(entity), time)
+            yield from translator.call(Call(known.domain, "", (entity,), "toggle", None), time, context)
         elif cause in self._contexts and cause and cause != entity:
             context = self._contexts[cause]  # a group follows its member, or a script's step its start
         elif entry.logged:
@@ -120,8 +143,9 @@ class Logbook:
             seed = seed or known.raw is None
         if entry.logged and not (known.domain == "script" and state == "off"):
             self._contexts[entity] = context
+        started = Call("script", "", (entity,), "on", None) if entry.state is None else None
         yield from translator.count(
-            translator.state(entity, state, entry.attributes, time, context, seed, partial=True)
+            translator.state(entity, state, entry.attributes, time, context, seed, started, partial=True)
         )
 
     def _call(self, entity: str, state: str, entry: LogbookEntry) -> _Origin:

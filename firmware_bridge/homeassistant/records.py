@@ -1,5 +1,6 @@
 """The fields of Home Assistant's JSON that edgerec reads. Tokens, codes and coordinates are never decoded."""
 
+from collections import Counter
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -9,8 +10,12 @@ from firmware_bridge.errors import MalformedEvent
 
 T = TypeVar("T")
 
+_list = msgspec.json.Decoder(list[msgspec.Raw])
+
 
 class Context(msgspec.Struct, frozen=True, gc=False):
+    """What Home Assistant knows of a cause. All effects of one call or run share its `id`."""
+
     id: str | None = None
     parent_id: str | None = None
     user_id: str | None = None
@@ -34,6 +39,8 @@ class Attributes(msgspec.Struct, gc=False):
     temperature: Any = None
     target_temp_low: Any = None
     target_temp_high: Any = None
+    hvac_action: Any = None
+    action: Any = None
     volume_level: Any = None
     source: Any = None
     color_mode: Any = None
@@ -47,6 +54,8 @@ class Attributes(msgspec.Struct, gc=False):
 
 
 class EntityState(msgspec.Struct, gc=False):
+    """An entity's state at one moment, with its attributes and its cause."""
+
     state: str | int | float | None = None
     entity_id: str = ""
     attributes: Attributes | None = None
@@ -61,7 +70,7 @@ class EntityState(msgspec.Struct, gc=False):
 
 
 class EventData(msgspec.Struct, gc=False):
-    """Of `state_changed`, `call_service` and `automation_triggered`."""
+    """The data of an event on the bus, such as `state_changed` or `call_service`."""
 
     entity_id: Any = None
     old_state: EntityState | None = None
@@ -70,6 +79,8 @@ class EventData(msgspec.Struct, gc=False):
     service: Any = None
     service_data: Any = None
     target: Any = None
+    source: Any = None  # the trigger of an automation's run, in words
+    command: Any = None  # what a Zigbee device sent
 
 
 def decode(decoder: msgspec.json.Decoder[T], payload: bytes | str | msgspec.Raw) -> T:
@@ -78,3 +89,19 @@ def decode(decoder: msgspec.json.Decoder[T], payload: bytes | str | msgspec.Raw)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         # The decoder's own message may quote the payload.
         raise MalformedEvent("not JSON as Home Assistant writes it") from None
+
+
+def decode_each(record: type[T], payload: msgspec.Raw, skipped: Counter[str]) -> list[T]:
+    """The records of a JSON list. One that cannot be read is counted in `skipped`, and costs no other."""
+    decoder, records = msgspec.json.Decoder(record, strict=False), []
+    try:
+        raws = decode(_list, payload)
+    except MalformedEvent:
+        skipped["malformed"] += 1
+        return []
+    for raw in raws:
+        try:
+            records.append(decode(decoder, raw))
+        except MalformedEvent:
+            skipped["malformed"] += 1
+    return records

@@ -1,7 +1,7 @@
-"""States, calls and automation runs become events. All sources come here, so all name things alike."""
+"""Turns states, calls and automation runs into events. Every source uses it, so all name things alike."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections import Counter, deque
+from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
@@ -11,23 +11,31 @@ from firmware_bridge.homeassistant.calls import Call
 from firmware_bridge.homeassistant.details import WITH_DETAILS, details_in_state
 from firmware_bridge.homeassistant.entities import Registration, describe, kind_of, text
 from firmware_bridge.homeassistant.entity import Entity
+from firmware_bridge.homeassistant.presses import Presses
 from firmware_bridge.homeassistant.records import NO_CONTEXT, Attributes, Context, EventData
 from firmware_bridge.readings import Readings
 
 MAX_ENTITIES = 50_000
 
-_REMOTE = ("sensor", "button")
+_REACTION = 1.0  # seconds within which a program has reacted to a reading
+_REMOTE = ("sensor", "button")  # the domain and kind of a remote that is shown as a sensor
 _UNREGISTERED = Registration()
 _LEFT_OUT = Entity("", None)
 
 
 class Translator:
+    """Keeps what one source has said of each entity, and returns the events for what is new."""
+
     def __init__(self, skipped: Counter[str]) -> None:
         self.skipped = skipped
         self.arrival: float | None = None  # a live source sets it for each message
+        self.program_users: Collection[str] = ()  # the ids of users that are known to be programs
+        self.presses = Presses()
         self._entities: dict[str, Entity] = {}
         self._registry: Mapping[str, Registration] = {}
         self._readings = Readings()
+        self._thinned: deque[Entity] = deque(maxlen=4)  # the last sensors whose reading was left out
+        self._latest = 0.0  # the time of the last event
 
     def entity(self, entity_id: str, attributes: Attributes | None = None) -> Entity:
         """What is known of an entity, brought up to date with its attributes."""
@@ -50,11 +58,11 @@ class Translator:
             self._describe(entity)
 
     def descriptions(self, time: float) -> list[Event]:
-        """Of the entities whose description has changed since it was passed on."""
+        """The records of the entities whose description has changed since it was passed on."""
         return [event for e in self._entities.values() if e.told and e.kind for event in self._about(e, time)]
 
     def members(self, entity_id: str, members: tuple[str, ...], time: float) -> list[Event]:
-        """For a source that does not list a group's members, but shows them."""
+        """Describe a group anew, with members that the source showed only in a call."""
         entity = self.entity(entity_id)
         if entity.about is None or entity.kind != "control":
             return []
@@ -72,11 +80,12 @@ class Translator:
         call: Call | None = None,
         partial: bool = False,
     ) -> list[Event]:
-        """`call` is the one that this state answers. It supplies a level and details that the source lacks.
+        """The events for one state of an entity.
 
-        Attributes that are `partial` do not describe the entity: a garage door would become a plain cover.
+        `call` is the one that this state answers. It supplies what the source does not store: a light's level
+        and colour, and that a running script was started again. `partial` attributes are too few to describe
+        the entity by: a garage door would become a plain cover.
         """
-        absent = raw in ABSENT
         # An entity that is offline loses attributes, such as its members, that it has not really lost.
         entity = self.entity(entity_id, None if partial or raw == "unavailable" else attributes)
         if entity.kind is None:
@@ -87,35 +96,37 @@ class Translator:
         except ValueError:
             self.skipped["not a state"] += 1
             return []
-        if state is None and entity.kind != "control":
-            return []
-        if seed and (entity.domain in ("automation", "event") or (entity.domain, entity.kind) == _REMOTE):
-            return []  # a run or a gesture is no state to be found in
-        events = self._about(entity, time)
-        if entity.domain not in LEVEL_OF or absent:
-            if state is not None:
-                events.append(self._event(entity, state, time, context, seed))
-            return events
+        if entity.kind != "control":
+            if state is None:
+                if entity.left_out is not None and entity.heard == time:
+                    self._thinned.append(entity)
+                return []
+            if seed and (entity.domain in ("automation", "event") or (entity.domain, entity.kind) == _REMOTE):
+                return []  # a run or a gesture is no state to be found in
+            return [*self._about(entity, time), self._event(entity, state, time, context, seed)]
 
-        details = call.details if call else None
-        if attributes is not None and entity.domain in WITH_DETAILS:
-            details = details_in_state(entity.domain, entity.state, attributes) or details
-        if entity.state and (state is not None or (details and details != entity.details)):
+        events = self._restore_readings(time) if state and entity.domain == "switch" else []
+        events += self._about(entity, time)
+        if entity.domain == "script" and entity.is_started(state, attributes, time, called=call is not None):
+            state = "on"
+        details = None
+        if entity.domain in WITH_DETAILS and raw not in ABSENT:
+            details = details_in_state(entity.domain, entity.state, attributes) if attributes else None
+            details = details or (call.details if call else None)
+        is_new = entity.has_new_activity(attributes) or (details and details != entity.details)
+        if entity.state and (state is not None or is_new):
             events.append(self._event(entity, entity.state, time, context, seed, details=details))
-        set_range = details if entity.domain == "climate" else None
-        level = entity.moved_set_point(set_range) if set_range else attributes and entity.level_in(attributes)
-        if attributes is not None or state is not None:
-            entity.details = details
-        if isinstance(level, float) and ((spelled := entity.spell(level)) != entity.level or set_range):
-            seed = seed or was_absent or (entity.level is None and state is None)
-        elif level is None and call is not None and call.level is not None:
-            spelled = entity.spell(call.level)
-        else:
-            return events
-        entity.level = spelled
-        events.append(
-            self._event(entity, spelled, time, context, seed, LEVEL_OF[entity.domain], details=set_range)
-        )
+        if entity.domain in LEVEL_OF and raw not in ABSENT:
+            # A level that is seen for the first time was not set just now, unless it comes with a new state.
+            found = seed or was_absent or (entity.level is None and state is None)
+            level, set_range = LEVEL_OF[entity.domain], details if entity.domain == "climate" else None
+            if value := entity.new_level(attributes, set_range):
+                events.append(self._event(entity, value, time, context, found, level, details=set_range))
+            elif call is not None and call.level is not None and not (attributes and attributes.brightness):
+                entity.level = entity.spell(call.level)
+                events.append(self._event(entity, entity.level, time, context, seed, level))
+            if attributes is not None or state is not None:
+                entity.details = details
         return events
 
     def change(self, data: EventData, time: float) -> list[Event]:
@@ -132,26 +143,51 @@ class Translator:
         return events + self.state(entity_id, str(new.state), new.attributes, time, context, old is None)
 
     def run(self, entity_id: str, time: float, context: Context) -> list[Event]:
+        """The start of an automation's run."""
         entity = self.entity(entity_id)
         if entity.domain != "automation" or entity.kind is None:
             return []
         return [*self._about(entity, time), self._event(entity, TRIGGERED, time, context, False)]
 
     def call(self, call: Call, time: float, context: Context = NO_CONTEXT) -> list[Event]:
-        events = []
-        for entity in map(self.entity, call.targets):
-            if entity.domain == call.domain and entity.kind:
-                if call.state:
-                    events.append(self._event(entity, call.state, time, context, False, None, True))
-                if call.level is not None:
-                    spelled, level = entity.spell(call.level), LEVEL_OF[call.domain]
-                    events.append(self._event(entity, spelled, time, context, False, level, True))
+        """A command for each state and level that the call asks of an entity."""
+        targets = [e for e in map(self.entity, call.targets) if e.domain == call.domain and e.kind]
+        events = self._restore_readings(time) if targets and context.parent_id is None else []
+        for entity in targets:
+            asked: list[tuple[str, Level | None]] = [(call.state, None)] if call.state else []
+            if call.level is not None:
+                asked.append((entity.spell(call.level), LEVEL_OF[call.domain]))
+            for value, level in asked:
+                command = self._event(entity, value, time, context, False, level, command=True)
+                announced = self.presses.is_announced(entity.id, time)
+                events.append(replace(command, cause="person") if announced else command)
         return events
 
+    def bus_event(
+        self, kind: str, data: EventData, time: float, context: Context = NO_CONTEXT
+    ) -> list[Event]:
+        """Any other event. A press becomes that of a button named after its type, as `event.zha_event`."""
+        press = self.presses.find(kind, data, time, context)
+        if press is None or press[1].user_id in self.program_users:
+            return []
+        button = self.entity(f"event.{press[0].lower().replace('.', '_')}")
+        return [self._event(button, "pressed", time, press[1], False)] if button.kind else []
+
     def count(self, events: list[Event]) -> list[Event]:
-        """Pass on what a file's row gave, and count the row if that is nothing."""
+        """Pass on what a file's row gave, and count the row as skipped if that is nothing."""
         if not events:
             self.skipped["a repeat, or not about people"] += 1
+        return events
+
+    def _restore_readings(self, time: float) -> list[Event]:
+        """The readings left out just before a call or a relay's change, which may be a reaction to them."""
+        events = []
+        while self._thinned:
+            sensor = self._thinned.popleft()
+            if sensor.left_out is not None and time - sensor.heard < _REACTION:
+                sensor.state, sensor.left_out = sensor.left_out, None
+                in_order = min(max(sensor.heard, self._latest), time)
+                events.append(self._event(sensor, sensor.state, in_order, NO_CONTEXT, False))
         return events
 
     def _describe(self, entity: Entity) -> None:
@@ -166,6 +202,7 @@ class Translator:
         if entity.about == entity.told:
             return []
         entity.told = about = entity.about
+        self._latest = time
         return [
             Event(time, entity.id, "", entity.kind, arrival=self.arrival, route=HOME_ASSISTANT, about=about)
         ]
@@ -181,18 +218,23 @@ class Translator:
         command: bool = False,
         details: Details | None = None,
     ) -> Event:
+        self._latest = time
+        user, parent = text(context.user_id), text(context.parent_id)
+        if user in self.program_users:
+            # It then looks like any automation's step, which is still a person's if a button started it.
+            user, parent = None, parent or user
         return Event(
             time,
             entity.id,
             state,
             entity.kind,
-            user=text(context.user_id),
+            user=user,
             seed=seed,
             arrival=self.arrival,
             property=level,
             command=command,
             context_id=text(context.id),
-            parent_id=text(context.parent_id),
+            parent_id=parent,
             route=HOME_ASSISTANT,
             details=details,
         )

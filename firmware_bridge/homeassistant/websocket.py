@@ -1,7 +1,6 @@
 """Home Assistant's WebSocket API as a source of events, on a thread of its own. It only ever reads."""
 
 import socket
-import ssl
 import threading
 from collections import Counter
 from collections.abc import Iterable
@@ -9,11 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from websockets.exceptions import InvalidHandshake, WebSocketException
-
-from firmware_bridge.errors import BridgeError
 from firmware_bridge.event import Event
-from firmware_bridge.homeassistant.api import Address, TokenRefused, open_api
+from firmware_bridge.homeassistant.api import Address, TokenRefused, explain, open_api
 from firmware_bridge.homeassistant.follower import Follower
 
 MAX_WAITING = 5_000
@@ -26,7 +22,10 @@ class _Stopped(Exception):
 
 
 class HomeAssistant:
-    """`since` is the time of the last event that is already known; None asks for the past days."""
+    """Follows one Home Assistant, and reconnects when needed. Use it in a `with`, and call `take`.
+
+    `since` is the time of the last event that is already known; None asks for the past days.
+    """
 
     def __init__(self, url: str, token: str, *, since: float | None, ca_file: Path | None = None) -> None:
         self.ready = False  # subscribed and caught up
@@ -92,27 +91,9 @@ class HomeAssistant:
                     pause = FIRST_RETRY
                     self._follower.follow(api)
             except Exception as error:  # whatever the peer does, this thread must live to try again
-                self._set(ready=False, trouble=None if self._stop.is_set() else self._explain(error))
+                self._set(ready=False, trouble=None if self._stop.is_set() else explain(error, self._address))
                 self._stop.wait(REFUSED_RETRY if isinstance(error, TokenRefused) else pause)
                 pause = min(2 * pause, LAST_RETRY)
-
-    def _explain(self, error: Exception) -> str:
-        """In our own words only: the peer's could hold anything."""
-        name = f"Home Assistant at {self._address.name}"
-        match error:
-            case BridgeError():
-                return str(error)
-            case ssl.SSLCertVerificationError():
-                return f"the certificate of {name} is not trusted: {error.verify_message}"
-            case InvalidHandshake():
-                return f"{name} offers no WebSocket API; check the address, the port, and http or https"
-            case TimeoutError():
-                return f"{name} does not answer"
-            case OSError():
-                return f"{name} is unreachable: {error.strerror or type(error).__name__}"
-            case WebSocketException():
-                return f"the connection to {name} was lost"
-        return f"{name} sent something unexpected ({type(error).__name__})"
 
     def _opened(self, handle: socket.socket) -> None:
         self._socket = handle

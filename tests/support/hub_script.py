@@ -13,14 +13,14 @@ from typing import NamedTuple
 from edgerec.home.tracker import HomeTracker
 from edgerec.importers.history import load_history
 from firmware_bridge.homeassistant.eventstream import Eventstream
-from firmware_bridge.homeassistant.follower import Follower
+from firmware_bridge.homeassistant.follower import ADMIN_TYPES, Follower
 from firmware_bridge.homeassistant.statestream import Statestream
 from tests.support.entity_states import NOW, iso
 from tests.support.history_files import RECORDER_SCHEMA, USER
 
 WITH_CALLS = ("recorder", "eventstream", "websocket")
-WITH_CAUSES = (*WITH_CALLS, "activity")
-WITH_LEVELS = (*WITH_CALLS, "statestream")
+WITH_CAUSES = (*WITH_CALLS, "readonly", "activity")
+WITH_LEVELS = (*WITH_CALLS, "readonly", "statestream")
 SOURCES = (*WITH_CAUSES, "history", "statestream")
 
 
@@ -90,12 +90,16 @@ class HubScript:
             for key, value in values.items():
                 yield from stream.read(f"{base}/{key}", value.encode(), not data["old_state"], time)
 
-    def _read_websocket(self):
-        events = []
+    def _read_readonly(self):
+        return self._read_websocket(admin=False)
+
+    def _read_websocket(self, admin=True):
+        events, asked = [], ("state_changed", *(ADMIN_TYPES if admin else ()))
         follower = Follower(NOW, Counter(), events.extend)
         for time, kind, data, context in self.fired:
             event = {"time_fired": iso(time), "data": data, "context": context}
-            follower.take_event(kind, json.dumps(event).encode(), time)
+            if kind in asked:
+                follower.take_event(kind, json.dumps(event).encode(), time)
         return events
 
     def _write_recorder(self, path):
