@@ -12,14 +12,16 @@ from edgerec.errors import ArgumentError
 from edgerec.home.action import Action
 from edgerec.home.change import ACTIONS, Change
 from edgerec.home.clock import DAY, whole_minute
-from edgerec.home.devices.risk import Permissions
 from edgerec.home.home import Home
 from edgerec.home.presence import STILL
+from edgerec.home.viewer import HOUSEHOLD, Viewer
 from edgerec.recommend.lists import Recommendations, TakenAction, taken_action
 from edgerec.recommend.model_file import ModelFile, Scorer
 from edgerec.recommend.ranker import Ranker, Ranking
 from edgerec.recommend.recommender import make_list
+from edgerec.recommend.trust import Trust
 from edgerec.zones import find_zone
+from firmware_bridge.codes import CodeFilter
 from firmware_bridge.event import Event
 
 MAX_TOP_K = 100
@@ -48,9 +50,10 @@ class Engine:
         all_changes: bool = False,
     ) -> None:
         self.top_k = arguments.whole_number("top_k", top_k, 1, MAX_TOP_K)
-        self.permissions = Permissions(arguments.texts("allow", allow), arguments.texts("never", never))
+        self.trust = Trust(arguments.texts("allow", allow), arguments.texts("never", never))
         self.home = Home(find_zone(timezone), all_changes=all_changes)
         self._ids: dict[str, None] = {}
+        self._codes = CodeFilter()
         if model is not None:
             self.use_model(
                 model if isinstance(model, Scorer) else ModelFile.open(arguments.path("model", model))
@@ -62,6 +65,8 @@ class Engine:
         An event whose `id` was seen lately is ignored. Raises `ArgumentError` for one that is malformed.
         """
         event = arguments.event(event)
+        if self._codes.is_code(event):
+            return None
         if event.id is not None:
             if event.id in self._ids:
                 return None
@@ -80,24 +85,23 @@ class Engine:
         Raises `ArgumentError` for a time before the last event, since the engine cannot go back.
         """
         home = self.home
-        arguments.optional_text("person", person)
-        arguments.optional_text("area", area)
+        viewer = Viewer(arguments.optional_text("person", person), arguments.optional_text("area", area))
         moment = time.time() if now is None else arguments.moment("now", now, home.clock.zone)
         if now is not None and moment < home.time - arguments.DATETIME_STEP:
             raise ArgumentError(
                 f"now is {home.clock.iso(moment)}, before the last event, at {home.clock.iso(home.time)}"
             )
-        return self.list_at(max(moment, home.time))
+        return self.list_at(max(moment, home.time), viewer)
 
     # What follows is for edgerec's own interfaces, whose events and times are checked already.
 
     @cached_property
     def ranker(self) -> Ranker:
         """The model in use. The starter is opened only if a list is asked for."""
-        return Ranker(ModelFile.open(None), self.permissions)
+        return Ranker(ModelFile.open(None), self.trust)
 
     def use_model(self, model: Scorer) -> None:
-        self.ranker = Ranker(model, self.permissions)
+        self.ranker = Ranker(model, self.trust)
 
     def with_model(self, model: Scorer) -> "Engine":
         """An engine that shares this one's home, and ranks with another model."""
@@ -109,20 +113,19 @@ class Engine:
         """Take an event in. None means that no device changed."""
         return self.home.step(event)
 
-    def list_at(self, now: float) -> Recommendations:
+    def list_at(self, now: float, viewer: Viewer = HOUSEHOLD, top_k: int | None = None) -> Recommendations:
         # After so long the home is at rest, and a list no longer depends on the time that was counted.
         # Stopping there lets a caller ask about today, and then go on with a history.
         self.home.advance(min(now, self.home.time + STILL))
-        return make_list(self.home, now, self.ranker, self.top_k)
+        return make_list(self.home, now, self.ranker, top_k or self.top_k, viewer)
 
-    def rank(self, now: float) -> Ranking:
+    def rank(self, now: float, viewer: Viewer = HOUSEHOLD) -> Ranking:
         """The list's actions and probabilities alone, at a moment that `walk` has stopped at."""
-        return self.ranker.rank(self.home, now, self.top_k)
+        return self.ranker.rank(self.home, now, self.top_k, viewer)
 
     def find_action(self, action_id: str) -> Action | None:
         """The action with this id, among those that people have taken or answered."""
-        answers = self.home.answers
-        states = (*self.home.actions.states, *answers.never, *answers.dismissed)
+        states = (*self.home.actions.states, *(answer.state for _, answer in self.home.answers.standing()))
         return next((action for state in states if (action := state.action).id == action_id), None)
 
     def minutes_before(self, event: Event) -> Iterator[float]:
@@ -132,13 +135,17 @@ class Engine:
             while (minute := minute + 60) <= event.time:
                 yield minute
 
-    def replay(self, events: Iterable[Event], since: float = 0.0) -> Iterator[Recommendations]:
+    def replay(
+        self, events: Iterable[Event], since: float = 0.0, viewer: Viewer = HOUSEHOLD
+    ) -> Iterator[Recommendations]:
         """Take events in on their own clock, and yield each list that the daemon would have published."""
         for event in events:
             if event.time >= since:
-                yield from (self.list_at(minute) for minute in self.minutes_before(event) if minute >= since)
+                yield from (
+                    self.list_at(minute, viewer) for minute in self.minutes_before(event) if minute >= since
+                )
             if (self.step(event) or event.feedback) and self.home.time >= since:
-                yield self.list_at(self.home.time)
+                yield self.list_at(self.home.time, viewer)
 
     def walk(self, events: Sequence[Event], moments: Sequence[float]) -> Iterator[int]:
         """Take events in up to each moment in turn, and yield that moment's index."""

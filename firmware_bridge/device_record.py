@@ -4,10 +4,12 @@ import msgspec
 
 
 class Command(msgspec.Struct, frozen=True, omit_defaults=True):
-    """The MQTT message that performs an action. edgerec shows it, and never sends it."""
+    """The MQTT message that performs an action, or sets one of its details."""
 
     topic: str
-    payload: str  # for a level, `$value` stands for the level times `scale`, plus `offset`
+    # For a level, `$value` stands for the level times `scale`, plus `offset`. A colour has `$red`, `$green`
+    # and `$blue`, and a colour temperature `$kelvin` or `$mired`.
+    payload: str
     scale: float = 1.0
     offset: float = 0.0
 
@@ -30,6 +32,9 @@ class DeviceRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     commands: dict[str, Command] = {}  # by state, or by the name of a level or a detail
     hidden: bool = False  # its owner hid it in Home Assistant, as "Show as" does with the switch
     wraps: tuple[str, ...] = ()  # the devices that it only shows in another form
-    unit: str | None = None  # of a number. Empty if the source states that it has neither unit nor class
+    unit: str | None = (
+        None  # of a number or a set point. Empty if the source states that it has neither unit nor class
+    )
+    features: int | None = None  # Home Assistant's `supported_features`
     user: str | None = None  # for a person: the user who signs in as them
     trackers: tuple[str, ...] = ()  # for a person: the devices that tell where they are

@@ -49,8 +49,10 @@ _NO_DOMAIN = Domain("control", followed=False)
 
 CONTROLS = frozenset(name for name, domain in DOMAINS.items() if domain.kind == "control")
 LEVEL_OF: dict[str, Level] = {name: domain.level for name, domain in DOMAINS.items() if domain.level}
-# Device classes of a cover that is a way into the home.
+# Classes that are narrower than a domain. A device's category is one of these, or a domain.
 ENTRANCES = ("garage", "gate", "door")
+COVERINGS = ("blind", "shade", "shutter", "curtain")
+_DOMAIN_OF_CLASS = dict.fromkeys((*ENTRANCES, *COVERINGS), "cover")
 
 
 def domain_of(key: str) -> str:
@@ -59,6 +61,6 @@ def domain_of(key: str) -> str:
     return name if dot and (name := name.lower()) in DOMAINS else ""
 
 
-def facts_of(domain: str | None) -> Domain:
-    """The table's row. A device of no known domain is taken for a plain control."""
-    return DOMAINS.get(domain or "", _NO_DOMAIN)
+def facts_of(category: str | None) -> Domain:
+    """The row of a domain, or of a class within one. Anything else is taken for a plain control."""
+    return DOMAINS.get(_DOMAIN_OF_CLASS.get(category or "", category or ""), _NO_DOMAIN)

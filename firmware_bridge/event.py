@@ -13,12 +13,14 @@ Level = Literal["brightness", "position", "speed", "temperature", "volume"]
 # A resident's answer to an entry. `press` says that they picked it on a page, and `undo` takes that back.
 Answer = Literal["accept", "dismiss", "never", "restore", "pause", "resume", "press", "undo"]
 # An owner's choice about a device; `state` holds the value, and an empty one takes the choice back.
-# `floor` is edgerec's own: the trust level that a device had when events about it were erased.
-Choice = Literal["level", "hidden", "worked_by", "area", "not_a_code", "floor"]
+# Two are edgerec's own, and stand in for erased events: a device's trust level (`floor`), and another name of
+# the same device (`link`).
+Choice = Literal["level", "hidden", "worked_by", "area", "not_a_code", "floor", "link"]
 Feedback = Literal[Answer, Choice]
 # What comes with an action: `brightness` in percent, `rgb_color`, `color_temp_kelvin`, a player's `source`,
 # and `target_temp_low` with `target_temp_high`.
-Details = dict[str, str | int | float | list[int]]
+DetailValue = str | int | float | list[int]
+Details = dict[str, DetailValue]
 
 HOME_ASSISTANT = "homeassistant"  # the route of all its streams and files
 ABSENT = ("unavailable", "unknown")  # the states of a device that tells none

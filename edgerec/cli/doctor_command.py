@@ -19,6 +19,7 @@ _COLOURS = {"ok": "green", "note": "yellow", "fault": "red"}
 @options.home_assistant
 @options.dialects
 @options.timezone
+@options.permissions
 @click.option("--listen", type=click.FloatRange(0, 3600), default=3, help="Seconds to listen for devices.")
 @options.as_json
 def command(
@@ -29,15 +30,18 @@ def command(
     mapping: Path | None,
     timezone: str | None,
     listen: float,
+    allow: tuple[str, ...],
+    never: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """Check the set-up, and say what to do next."""
     from edgerec.operating.doctor import examine
     from edgerec.operating.terminal import plain
+    from edgerec.recommend.trust import Trust
 
     if broker is None and state_dir is None and login is None:
         raise click.UsageError("give --broker, --state-dir or both, as to `edgerec serve`")
-    findings = examine(broker, state_dir, login, bases, mapping, timezone, listen)
+    findings = examine(broker, state_dir, login, bases, mapping, timezone, listen, Trust(allow, never))
     if as_json:
         options.print_json({"findings": findings})
     else:

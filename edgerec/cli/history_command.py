@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -6,6 +7,9 @@ from edgerec.cli import options
 from edgerec.cli.settings import subcommand
 from edgerec.errors import EdgerecError
 from edgerec.files import check_out
+
+if TYPE_CHECKING:
+    from firmware_bridge.broker import Broker
 
 
 @subcommand("export", group="history")
@@ -27,12 +31,18 @@ def export(state_dir: Path, out: Path) -> None:
 @options.state_dir
 @click.option("--device", "devices", metavar="PATTERN", multiple=True, help="Such as light.bed*. Repeatable.")
 @click.option(
-    "--person", "users", metavar="USER", multiple=True, help="As `inspect` lists users. Repeatable."
+    "--person",
+    "users",
+    metavar="USER",
+    multiple=True,
+    help="A user's id, or a person's entity or name. Repeatable.",
 )
 @click.option("--since", metavar="TIME", help="From this date or time on.")
 @click.option("--until", metavar="TIME", help="Up to this time, or to the end of this date.")
 @options.timezone
+@options.broker(required=False)
 def forget(
+    broker: "Broker | None",
     state_dir: Path,
     devices: tuple[str, ...],
     users: tuple[str, ...],
@@ -43,9 +53,8 @@ def forget(
     """Erase a device, a person or a period for good. Options given together narrow it."""
     import math
 
-    from edgerec.journal import forget as forgetting
     from edgerec.journal.store import Journal
-    from edgerec.operating.names import all_names
+    from edgerec.operating.forgetting import forget_history
 
     if not (devices or users or since or until):
         raise click.UsageError("say what to forget: --device, --person, --since or --until")
@@ -55,8 +64,7 @@ def forget(
         last = options.moment(until, zone, end_of_day=True) if until else math.inf
         if first >= last:
             raise click.UsageError("--since must be before --until")
-        names = all_names(journal, devices) if devices else None
-        removed = forgetting.forget(journal, forgetting.Selection(names, users, first, last))
+        removed, known_broker = forget_history(journal, devices, users, first, last), journal.broker
     if not removed:
         raise EdgerecError(
             "no event matches, so nothing was forgotten; `edgerec inspect` shows what is there"
@@ -64,6 +72,23 @@ def forget(
     click.echo(f"Forgot {removed} events. A running daemon now relearns from the rest.")
     for path in state_dir.glob("journal.damaged-*.sqlite"):
         click.echo(f"{path} may hold them still; delete it if you no longer need it.", err=True)
+    if broker or known_broker:
+        _clear_lists(broker, known_broker)
+
+
+def _clear_lists(broker: "Broker | None", address: str | None) -> None:
+    from edgerec.operating.clearing import clear_lists
+    from firmware_bridge.broker import Broker
+    from firmware_bridge.errors import BridgeError
+
+    try:
+        clear_lists(broker or Broker.from_url(address or ""))
+    except (BridgeError, EdgerecError) as error:
+        click.echo(
+            f"The broker may still hold a list from before: {error}. The daemon replaces that when it next "
+            "connects, and `edgerec clear` removes it.",
+            err=True,
+        )
 
 
 command = click.Group("history", [export, forget], help="Copy the journal, or erase part of it.")

@@ -145,7 +145,7 @@ def permissions(function: Callable[..., None]) -> Callable[..., None]:
         ("--never", "Do not suggest these devices."),
         (
             "--allow",
-            "Suggest these locks, garage doors, alarms, valves or ovens; give these relays' commands.",
+            "Trust these devices as harmless: list them, with their commands, whatever their class.",
         ),
     ):
         function = click.option(name, metavar="PATTERN", multiple=True, help=f"{text} Repeatable.")(function)

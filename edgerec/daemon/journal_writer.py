@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 from edgerec.errors import DamagedJournal, JournalError
 from edgerec.journal.store import Journal
+from firmware_bridge.codes import CODE_REASON, CodeFilter
 from firmware_bridge.event import Event
 
 log = logging.getLogger(__name__)
@@ -28,6 +29,18 @@ class JournalWriter:
         self._waiting_ids: set[str] = set()
         self._stored: Counter[str] = Counter()
         self._retry_at = self._count_at = 0.0
+        self.follow_choices()
+
+    def without_codes(self, events: list[Event]) -> list[Event]:
+        """What may be a code is counted, and goes no further."""
+        kept = list(self._codes.without_codes(events))
+        if len(kept) < len(events):
+            self._skipped[CODE_REASON] += len(events) - len(kept)
+        return kept
+
+    def follow_choices(self) -> None:
+        """Call this when another process may have stored an owner's choice."""
+        self._codes = CodeFilter([*self._journal.settings_events(), *self.waiting])
 
     def record(self, events: list[Event]) -> list[Event]:
         """Returns those whose id is new."""

@@ -90,7 +90,13 @@ class Pipeline:
             actions={role: self._actions[role] for role in ACTIONS},
             hit_rate=self._scoreboard.rates(),
             dropped=dict(self.intake.skipped),
-            never=sorted("=".join(state.action.name) for state in home.answers.never),
+            never=sorted(
+                {
+                    "=".join(said.state.action.name)
+                    for kind, said in home.answers.standing()
+                    if kind == "never" and said.user is None
+                }
+            ),
             trouble=[*filter(None, [self.writer.trouble]), *troubles],
         )
         for outlet in self.outlets:
@@ -99,6 +105,7 @@ class Pipeline:
     def rebuild_for(self, seconds: float) -> None:
         """Go on with the rebuild. Once it is done, the outlets get a new list."""
         if self._loader.work(seconds):
+            self.writer.follow_choices()
             for event in self.writer.waiting:
                 self.engine.step(event)
             self._scoreboard.drop_open()
@@ -138,6 +145,7 @@ class Pipeline:
 
     def _take_admitted(self, events: list[Event]) -> None:
         ready = self._loader.ready
+        events = self.writer.without_codes(events)
         if ready:  # each start describes every device again
             is_described = self.engine.home.devices.is_described
             events = [event for event in events if event.about is None or not is_described(event)]

@@ -22,13 +22,14 @@ class Retention:
 
     def apply(self, now: float, home: Home | None) -> None:
         """At the start, then once a day. It causes a rebuild, so it waits for the home to be at rest."""
-        if self._days is None:
+        if self._days is None or home is None:  # only a home can tell what must outlast the events
             return
         if self._applied is not None:
-            at_rest = home is not None and home.presence.at_rest(now)
+            at_rest = home.presence.at_rest(now)
             if time.monotonic() - self._applied < (DAY if at_rest else 2 * DAY):
                 return
         from edgerec.journal.forget import expire
+        from edgerec.recommend.lasting import lasting_events
 
         self._applied = time.monotonic()
         if self._latest is None:
@@ -36,5 +37,5 @@ class Retention:
             self._latest = (last if now - last > _DOWNTIME else now) - self._applied
         # A clock that jumps ahead must not wipe the journal.
         present = min(now, self._latest + self._applied + DAY)
-        if dropped := expire(self._journal, present - self._days * DAY):
+        if dropped := expire(self._journal, present - self._days * DAY, lasting_events(home)):
             log.info("dropped %d events older than %d days", dropped, self._days)

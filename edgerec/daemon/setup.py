@@ -35,6 +35,8 @@ class Setup:
     bot_users: Sequence[str] = ()
     allow: Sequence[str] = ()
     never: Sequence[str] = ()
+    persons: Sequence[str] = ()  # whose lists are published beside the household's
+    areas: Sequence[str] = ()
     discovery: str | None = "homeassistant"  # its prefix
     keep_days: int | None = None
     client_id: str | None = None

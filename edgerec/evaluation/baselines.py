@@ -10,15 +10,14 @@ from numpy.typing import NDArray
 
 from edgerec.home.action import Action
 from edgerec.home.clock import DAY
-from edgerec.home.devices.risk import Permissions
 from edgerec.home.habits.action_columns import MAX_ACTIONS
 from edgerec.home.habits.contexts import GAP_EDGES
 from edgerec.home.home import Home
 from edgerec.recommend.counting import backed_off_rates
 from edgerec.recommend.shortlist import shortlist
+from edgerec.recommend.trust import Trust
 
 DAY_PARTS = (6, 12, 18, 22)  # the hours at which Home Assistant's parts of the day begin
-_DEFAULTS = Permissions()
 
 Contexts = Callable[[Home, float], tuple[Hashable, ...]]  # from the most general to the most specific
 
@@ -42,6 +41,7 @@ class Counting:
         )
         self._counted: deque[tuple[_Target, int]] = deque()
         self._open: _Target | None = None
+        self._trust = Trust()
 
     def expect(self, home: Home, now: float, action: Action) -> None:
         """Note the target that follows this list. It is counted once it is in the past."""
@@ -60,7 +60,7 @@ class Counting:
         ranked = (
             (states[columns[i]].action, float(rates[i] / total)) for i in (-rates).argsort(kind="stable")
         )
-        return shortlist(home, now, ranked, top_k, _DEFAULTS)
+        return shortlist(home, now, ranked, top_k, self._trust)
 
     def _catch_up(self, home: Home, now: float) -> None:
         target, self._open = self._open, None

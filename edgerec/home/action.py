@@ -47,10 +47,12 @@ class Action(msgspec.Struct, frozen=True, gc=False):
         """The same in every list, and in every release."""
         return _id_of(self)
 
-    def answered(self, feedback: Feedback, time: float) -> Event:
-        """The event that records a resident's answer to this action."""
+    def answered(self, feedback: Feedback, time: float, user: str | None = None) -> Event:
+        """The event that records a resident's answer to this action. Without a user, it is for everybody."""
         value = self.value if isinstance(self.value, str) else f"{self.value:g}"
-        return Event(time, self.device, value, arrival=time, property=self.level, feedback=feedback)
+        return Event(
+            time, self.device, value, user=user, arrival=time, property=self.level, feedback=feedback
+        )
 
 
 def state_text(level: Level | None, value: str | float) -> str:

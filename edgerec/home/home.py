@@ -6,12 +6,14 @@ from datetime import tzinfo
 from edgerec.home.action import Action
 from edgerec.home.change import LEAD, Change
 from edgerec.home.clock import whole_minute
+from edgerec.home.details import UsualDetails
 from edgerec.home.habits.action_columns import ActionColumns
 from edgerec.home.habits.activity import Activity
 from edgerec.home.habits.contexts import HabitContext, context_at
 from edgerec.home.habits.counters import HabitCounters, Lesson
 from edgerec.home.habits.recent_states import RecentStates
 from edgerec.home.habits.window import Window
+from edgerec.home.patterns.patterns import Patterns
 from edgerec.home.presence import Presence
 from edgerec.home.tracker import HomeTracker
 from firmware_bridge.event import Event
@@ -36,6 +38,8 @@ class Home(HomeTracker):
         self.habits = HabitCounters(self.actions.width)
         self.activity = Activity(self.clock, self.window, self.recent_states)
         self.presence = Presence()
+        self.details = UsualDetails(self.clock)
+        self.patterns = Patterns(self.clock)
         self.last_id: str | None = None
         self.reached = 0.0  # the latest time that it was advanced to
         # Habits are learned against what a person could have seen, so this copy runs `LEAD` behind.
@@ -50,6 +54,14 @@ class Home(HomeTracker):
         if event.feedback:
             self.advance(self.time)
             self.activity.paused = self.answers.paused
+            if change is not None and change.undoes:
+                self.details.take_back(change.undoes)
+        elif (
+            (device := self.devices.by_key.get(event.device))
+            and device.kind == "control"
+            and not event.command
+        ):
+            self.details.note(device, event, change, self.time)
         if change is not None:
             if change.effect is not None:
                 self._apply(change.effect)
@@ -68,6 +80,7 @@ class Home(HomeTracker):
         elif change.role == "accepted":
             self.window.add(change, self.clock)
         self.presence.apply(change)
+        self.patterns.apply(change)
         if self.recent_states.apply(change):
             self.activity.note_event()
         if self.actions.follows(device):

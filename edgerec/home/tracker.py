@@ -3,18 +3,24 @@
 from collections import Counter
 from datetime import tzinfo
 
-from edgerec.home.answers import Answers
+from msgspec.structs import replace
+
+from edgerec.home.answers import Answered, Answers
 from edgerec.home.automations.inference import AutomationInference
 from edgerec.home.causes.classifier import Classifier
 from edgerec.home.change import Change
+from edgerec.home.choices import CHOICES, Choices
 from edgerec.home.clock import LocalClock
+from edgerec.home.devices.device import Device
 from edgerec.home.devices.inventory import Devices
-from firmware_bridge.event import Event
+from edgerec.home.presses import Presses
+from edgerec.home.trust.effects import Effects
+from firmware_bridge.event import Choice, Event, Feedback
 from firmware_bridge.numbers import as_number
 
 
 class HomeTracker:
-    """A home's devices and their states, its residents' answers, and its inferred automations."""
+    """A home's devices and their states, residents' answers, owners' choices, and inferred automations."""
 
     def __init__(self, zone: tzinfo, *, all_changes: bool = False) -> None:
         """With `all_changes`, every change of a control is taken for a person's action."""
@@ -23,8 +29,11 @@ class HomeTracker:
         self.time = 0.0  # of the latest event
         self.devices = Devices()
         self.answers = Answers()
+        self.choices = Choices()
+        self.effects = Effects(self.devices)
         self.automations = AutomationInference(self.clock)
         self.ignored: Counter[str] = Counter()  # events that changed nothing, by reason
+        self._presses = Presses()
         self._classifier = Classifier(
             self.devices, self.answers, self.automations, self.clock, all_changes=all_changes
         )
@@ -34,39 +43,106 @@ class HomeTracker:
         if event.time > self.time:
             self.time = event.time
         if event.feedback:
-            outcome: Change | str | None = self._take_answer(event)
+            outcome = self._take_feedback(event.feedback, event)
         elif event.about is not None:
             outcome = self._take_description(event)
         else:
-            outcome = self._classifier.classify(event, self.time)
+            outcome = self._take_report(event)
         if isinstance(outcome, str):
             self.ignored[outcome] += 1
             return None
         return outcome
 
+    def _take_report(self, reported: Event) -> Change | str:
+        devices, time = self.devices, self.time
+        device, event = devices.by_key.get(reported.device), reported
+        if device is not None and event.label and event.label != device.label:
+            devices.relabel(device, event.label)
+        if time <= self._presses.open_until:
+            event = self._presses.signed(event, time)
+        pressed = event is not reported
+        if self.choices.by_device and device is not None and not pressed:
+            event = self._as_owner_says(device, event)
+        outcome = self._classifier.classify(event, time)
+        device = device or devices.by_key.get(event.device)
+        if device is None:
+            return outcome
+        if event.area:
+            self._place(device)
+        if device.kind == "sensor":
+            if event.context_id:
+                self.effects.note_run(event)
+            return outcome
+        change = None if isinstance(outcome, str) else outcome
+        if device.duplicate_of:
+            devices.link(device, device.duplicate_of)
+        self.effects.note(device, event, change, time)
+        if change is not None and pressed:
+            self._presses.note(change)
+        if change is not None and change.role == "person" and self.answers.dismissed:
+            self.answers.note_taken(change.state, change.user, self.clock.local(time))
+        return outcome
+
+    def _as_owner_says(self, device: Device, event: Event) -> Event:
+        """An owner's word on who works a device is a stated cause. A named automation still stays one."""
+        worker = self.choices.worked_by(device)
+        if worker is None or event.seed or not device.available:
+            return event
+        if worker == "program":
+            return replace(event, cause="automation")
+        return replace(event, cause="person") if event.cause == "unknown" and not event.parent_id else event
+
+    def _place(self, device: Device) -> None:
+        device.area = self.choices.get("area", device) or device.area
+
     def _take_description(self, event: Event) -> Change | str:
         displaced = self.devices.describe(event, self.time)
+        if device := self.devices.by_key.get(event.device):
+            self._place(device)
         if displaced is not None and displaced.state is not None:
             return Change(self.time, displaced.state, displaced.state, "status")
         return "a description"
 
-    def _take_answer(self, event: Event) -> str | None:
-        """Returns the reason if the answer is ignored."""
-        answers, devices = self.answers, self.devices
-        if event.feedback in ("pause", "resume"):
-            answers.paused = event.feedback == "pause"
-            return None
-        device = devices.by_key.get(event.device) or devices.add(event.device, self.time)
-        value = as_number(event.state) if event.property else event.state or None
-        if device is None or value is None:
-            return "feedback on an unknown action"
-        state = devices.control_state(device, event.property, value)
-        if event.feedback == "accept":
-            answers.accept(state, self.time)
-        elif event.feedback == "dismiss":
-            answers.dismiss(state, self.time, self.clock.local(self.time))
-        elif event.feedback == "never":
-            answers.never.add(state)
+    def _take_feedback(self, feedback: Feedback, event: Event) -> Change | str | None:
+        if feedback in ("pause", "resume"):
+            self.answers.paused = feedback == "pause"
+        elif feedback == "floor":
+            self.choices.raise_floor(event.device, event.state)
+            self.devices.version += 1
+        elif not event.device:
+            self.answers.take_for_entry(feedback, event.state, event.user, self.time)
+        elif (device := self.devices.get(event.device, self.time)) is None:
+            return "too many devices"
         else:
-            answers.restore(state)
+            self.devices.kept.add(device)
+            choice = next((choice for choice in CHOICES if choice == feedback), None)
+            return (
+                self._take_choice(choice, device, event)
+                if choice
+                else self._take_answer(feedback, device, event)
+            )
+        return None
+
+    def _take_choice(self, choice: Choice, device: Device, event: Event) -> str | None:
+        if choice != "link":
+            self.choices.take(choice, device, event.state)
+        elif other := self.devices.get(event.state, self.time):
+            self.devices.link(device, other)
+        if choice == "area":
+            for form in device.with_links():
+                form.area = event.state or (form.about.area if form.about else None)
+        self.devices.version += 1
+        return None
+
+    def _take_answer(self, feedback: Feedback, device: Device, event: Event) -> Change | str | None:
+        value = as_number(event.state) if event.property else event.state or None
+        if value is None:
+            return "feedback on an unknown action"
+        state, time = self.devices.control_state(device, event.property, value), self.time
+        if feedback == "undo":
+            return self._presses.undo(state, time)
+        if feedback == "press":
+            self._presses.press(state, event.user, time)
+        else:
+            self.answers.take(feedback, Answered(state, event.user, time, self.clock.local(time)))
         return None

@@ -19,6 +19,8 @@ def export_journal(journal: Journal, out: Path) -> int:
         with named_errors(out), closing(sqlite3.connect(partial)) as copy, copy:
             # Two hubs with one id would evict each other from the broker.
             copy.execute("UPDATE settings SET value = ? WHERE key = 'id'", (os.urandom(6).hex(),))
+            copy.execute("PRAGMA secure_delete = ON")
+            copy.execute("DELETE FROM settings WHERE key = 'broker'")  # the copy has published nothing
             events: int = copy.execute("SELECT count(*) FROM events").fetchone()[0]
         partial.replace(out)
     finally:

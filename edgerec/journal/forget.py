@@ -4,21 +4,28 @@ import math
 import sqlite3
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import get_args
 
 import msgspec
 from msgspec.structs import replace
 
 from edgerec.errors import JournalError
+from edgerec.journal.rows import insert
 from edgerec.journal.schema import SNAPSHOT
 from edgerec.journal.store import Journal
 from firmware_bridge.device_record import DeviceRecord
-from firmware_bridge.event import HOME_ASSISTANT
+from firmware_bridge.event import HOME_ASSISTANT, Choice, Event
 
 FOLLOWED_UNTIL = "followed until"  # a setting
 
-# A device's present record and the residents' standing wishes are settings, not history.
-_HISTORY = """coalesce(feedback, '') NOT IN ('never', 'restore', 'pause', 'resume')
-    AND seq NOT IN (SELECT max(seq) FROM events WHERE about IS NOT NULL GROUP BY device)"""
+# Answers and choices that stand are settings, not history. So is the last record of a device under each of
+# its identities and classes, from which its renames and its trust level follow.
+_STANDING = ", ".join(f"'{kind}'" for kind in ("never", "restore", "pause", "resume", *get_args(Choice)))
+_OF_RECORD = ", ".join(
+    f"json_extract(CAST(about AS TEXT), '$.{field}')" for field in ("identity", "category", "trackers")
+)
+_HISTORY = f"""coalesce(feedback, '') NOT IN ({_STANDING})
+    AND seq NOT IN (SELECT max(seq) FROM events WHERE about IS NOT NULL GROUP BY device, {_OF_RECORD})"""
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -27,13 +34,14 @@ class Selection:
     """Events must meet all that is given."""
 
     devices: Collection[str] | None = None
-    users: Sequence[str] = ()
+    users: Collection[str] = ()
+    trackers: Collection[str] = ()  # the devices that tell where those users are
     since: float = -math.inf
     until: float = math.inf
 
 
-def forget(journal: Journal, selection: Selection) -> int:
-    """Returns how many events were removed."""
+def forget(journal: Journal, selection: Selection, lasting: Sequence[Event]) -> int:
+    """Returns how many events were removed. If any were, the `lasting` events are stored in their place."""
     conditions = ["time >= ? AND time < ?"]
     values: list[object] = [selection.since, selection.until]
     whole_devices = selection == Selection(selection.devices)
@@ -48,17 +56,19 @@ def forget(journal: Journal, selection: Selection) -> int:
         conditions.append(
             f"(user {_AMONG} OR context_id IN ({theirs}) OR parent_id IN ({theirs}) OR device {_AMONG})"
         )
-        trackers = [
-            user if user.startswith("person.") else f"person.{user.lower()}" for user in selection.users
-        ]
-        values += [*[_json(selection.users)] * 3, _json(trackers)]
+        values += [*[_json(selection.users)] * 3, _json(selection.trackers)]
     journal.store(FOLLOWED_UNTIL, str(_followed_until(journal)))
     with journal.revising() as db:
         removed = db.execute(f"DELETE FROM events WHERE {' AND '.join(conditions)}", values).rowcount
-        if selection.users and selection == Selection(users=selection.users):
-            removed += db.execute(f"DELETE FROM events WHERE device {_AMONG}", values[-1:]).rowcount
+        if selection.users and selection == Selection(users=selection.users, trackers=selection.trackers):
+            theirs = (
+                f"DELETE FROM events WHERE user {_AMONG} OR device {_AMONG}"  # their answers and records too
+            )
+            removed += db.execute(theirs, values[-2:]).rowcount
         if whole_devices and selection.devices:
-            _leave_groups(db, selection.devices)
+            _leave_records(db, selection.devices)
+        if removed:
+            _store_lasting(db, lasting)
     if removed:
         (journal.path.parent / SNAPSHOT).unlink(missing_ok=True)
     # Also if nothing was removed: that is how an attempt that failed here is finished.
@@ -76,18 +86,35 @@ def _followed_until(journal: Journal) -> float:
     return max(last or 0.0, float(journal.setting(FOLLOWED_UNTIL) or 0))
 
 
-def expire(journal: Journal, before: float) -> int:
-    """Deleted rows are overwritten, but the file is not rewritten each day."""
+def expire(journal: Journal, before: float, lasting: Sequence[Event]) -> int:
+    """As `forget`, for all that is older. Deleted rows are overwritten, but the file is not rewritten."""
     with journal.revising() as db:
-        return db.execute(f"DELETE FROM events WHERE time < ? AND {_HISTORY}", (before,)).rowcount
+        removed = db.execute(f"DELETE FROM events WHERE time < ? AND {_HISTORY}", (before,)).rowcount
+        if removed:
+            _store_lasting(db, lasting)
+        return removed
 
 
-def _leave_groups(db: sqlite3.Connection, devices: Collection[str]) -> None:
+def _store_lasting(db: sqlite3.Connection, lasting: Sequence[Event]) -> None:
+    """A floor goes first, so that it holds for every event. A link goes last, since it uses today's names."""
+    ((first, last),) = db.execute("SELECT min(time), max(time) FROM events")
+    stored = set(db.execute("SELECT device, state FROM events WHERE feedback IN ('floor', 'link')"))
+    times = {"floor": max((first or 0.0) - 0.001, 0.0), "link": last or 0.0}
+    new = (event for event in lasting if (event.device, event.state) not in stored)
+    insert(db, [replace(event, time=times[str(event.feedback)]) for event in new])
+
+
+def _leave_records(db: sqlite3.Connection, devices: Collection[str]) -> None:
+    """Takes the devices' names out of other devices' records."""
+    db.execute(f"DELETE FROM events WHERE feedback = 'link' AND state {_AMONG}", (_json(devices),))
     for seq, text in db.execute("SELECT seq, about FROM events WHERE about IS NOT NULL").fetchall():
-        about = msgspec.json.decode(text, type=DeviceRecord)
-        members = tuple(member for member in about.members if member not in devices)
-        if members != about.members:
-            db.execute("UPDATE events SET about = ? WHERE seq = ?", (replace(about, members=members), seq))
+        about = left = msgspec.json.decode(text, type=DeviceRecord)
+        for field in ("members", "wraps", "trackers"):
+            left = replace(
+                left, **{field: tuple(name for name in getattr(about, field) if name not in devices)}
+            )
+        if left != about:
+            db.execute("UPDATE events SET about = ? WHERE seq = ?", (left, seq))
 
 
 def _json(names: Collection[str]) -> str:

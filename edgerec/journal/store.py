@@ -17,9 +17,11 @@ from edgerec.journal.merge import Merger
 from edgerec.journal.rows import COLUMNS, insert, insert_one, to_events
 from edgerec.journal.schema import FILE, connect, failure, named_errors, transaction
 from edgerec.zones import find_zone
+from firmware_bridge.codes import CodeFilter
 from firmware_bridge.event import Event
 
 _COUNT = "INSERT INTO skipped VALUES (?, ?) ON CONFLICT (reason) DO UPDATE SET count = count + excluded.count"
+_SETTINGS = "about IS NOT NULL OR feedback IS NOT NULL"  # these have an index
 _PART = 500  # events read at a time
 _RECEIPTS = 5000  # how far back a redelivery is looked for
 
@@ -73,6 +75,15 @@ class Journal:
             with self.revising():
                 self._set("timezone", zone.key)
 
+    @property
+    def broker(self) -> str | None:
+        """The address of the last broker that was given lists, without its user and password."""
+        return self.setting("broker")
+
+    def remember_broker(self, address: str) -> None:
+        if address != self.broker:
+            self.store("broker", address)
+
     def holds(self, event_id: str) -> bool:
         return bool(self.query("SELECT 1 FROM events WHERE id = ?", event_id))
 
@@ -82,6 +93,11 @@ class Journal:
             return insert_one(self._db, event)
         except sqlite3.Error as error:
             raise failure(self.path, error) from None
+
+    def add_choices(self, events: Sequence[Event]) -> None:
+        """Store owners' choices from outside the daemon, which then rebuilds with them."""
+        with self.revising() as db:
+            insert(db, events)
 
     def last_receipts(self) -> set[int]:
         query = "SELECT receipt FROM events WHERE seq > ? AND receipt IS NOT NULL"
@@ -114,7 +130,7 @@ class Journal:
         """
         added = 0
         with named_errors(self.path), Merger(self._db) as merger:
-            for part in merger.new_parts(events):
+            for part in merger.new_parts(CodeFilter(self.settings_events()).without_codes(events)):
                 with transaction(self._db):
                     if count := insert(self._db, part):
                         added += count
@@ -164,6 +180,10 @@ class Journal:
         """In the order in which they came."""
         return self._events("events", "seq", seq, until_seq)
 
+    def settings_events(self) -> list[Event]:
+        """Device records, answers and owners' choices, in the order in which they came."""
+        return self._decode(self.query(f"SELECT {COLUMNS} FROM events WHERE {_SETTINGS} ORDER BY seq"))
+
     def skipped(self) -> Counter[str]:
         return Counter(dict(self.query("SELECT reason, count FROM skipped")))
 
@@ -193,11 +213,15 @@ class Journal:
     def _events(self, source: str, place: str, after: int, last: int) -> Iterator[Event]:
         """A query for each part: one that stayed open would keep the log from being emptied."""
         query = f"SELECT {COLUMNS} FROM {source} WHERE {place} > ? AND {place} <= ? ORDER BY {place}"
+        codes = CodeFilter(self.settings_events())  # earlier releases stored some
         for start in range(after, last, _PART):
-            try:
-                yield from to_events(self.query(query, start, min(start + _PART, last)))
-            except (msgspec.DecodeError, UnicodeDecodeError):
-                raise DamagedJournal(f"{self.path} is damaged: it holds a row that is no event") from None
+            yield from codes.without_codes(self._decode(self.query(query, start, min(start + _PART, last))))
+
+    def _decode(self, rows: list[Any]) -> list[Event]:
+        try:
+            return to_events(rows)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            raise DamagedJournal(f"{self.path} is damaged: it holds a row that is no event") from None
 
     def _set(self, key: str, value: str) -> None:
         self._db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (key, value))

@@ -14,7 +14,7 @@ from paho.mqtt.client import MQTTMessage
 from edgerec.daemon.mqtt.messages import PROBE, Topics
 from edgerec.daemon.statistics import Statistics
 from edgerec.home.tracker import HomeTracker
-from edgerec.operating.findings import Finding, count_devices
+from edgerec.operating.findings import Finding, count_devices, name_devices
 from edgerec.operating.watch import hit_rate_text
 from edgerec.recommend.lists import Recommendations
 from firmware_bridge.broker import Broker
@@ -68,6 +68,7 @@ def check_broker(
         return
     if found := count_devices(listener.home.devices.distinct()):
         yield Finding("ok", "devices heard", found)
+        yield from name_devices(listener.home.devices.distinct())
     elif not follows_home_assistant:
         advice = (
             "Switch a light while `edgerec doctor --listen 30` runs. If it is not heard, check the ACL. "

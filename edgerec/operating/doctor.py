@@ -13,6 +13,7 @@ from edgerec.journal.store import Journal
 from edgerec.operating.broker_checks import check_broker
 from edgerec.operating.findings import Finding
 from edgerec.operating.journal_checks import check_journal
+from edgerec.recommend.trust import Trust
 from edgerec.zones import find_zone
 from firmware_bridge.broker import Broker
 from firmware_bridge.event import HOME_ASSISTANT
@@ -27,13 +28,14 @@ def examine(
     mapping: Path | None,
     timezone: str | None,
     listen: float,
+    trust: Trust | None = None,
 ) -> list[Finding]:
     zone, of_journal = find_zone(timezone), []
     if state_dir is not None:
         try:
             with Journal(state_dir) as journal:
                 zone = journal.zone(timezone)
-                of_journal = list(check_journal(journal, zone))
+                of_journal = list(check_journal(journal, zone, trust or Trust()))
         except JournalError as error:
             advice = (
                 "Start `edgerec serve` with this --state-dir: it makes a journal, and replaces a damaged one."

@@ -9,10 +9,12 @@ from zoneinfo import ZoneInfo
 from edgerec.evaluation.timeline import Timeline
 from edgerec.home.change import ACTIONS
 from edgerec.home.clock import DAY, LocalClock
-from edgerec.home.devices.risk import is_sensitive
 from edgerec.importers.history import History
 from edgerec.journal.store import Journal
-from edgerec.operating.findings import Finding, count_devices
+from edgerec.operating.devices import DeviceRow, device_rows
+from edgerec.operating.findings import Finding, count_devices, name_devices
+from edgerec.recommend.trust import Trust
+from firmware_bridge.codes import CODE_REASON
 
 _DAYS = 14
 _LITTLE_ROOM = 100 << 20
@@ -26,12 +28,13 @@ _WHY = {
     "an automation's run": "only what it switches counts",
     "duplicate": "delivered twice",
     "malformed": "the daemon's log has the causes",
+    CODE_REASON: "`edgerec device set --not-a-code` exempts an entity",
     "too fast": "a device chatters",
     "not recorded": "the disk was full for long",
 }
 
 
-def check_journal(journal: Journal, zone: ZoneInfo) -> Iterator[Finding]:
+def check_journal(journal: Journal, zone: ZoneInfo, trust: Trust) -> Iterator[Finding]:
     path, folder = journal.path, journal.path.parent
     if not journal.is_sound():
         advice = (
@@ -57,13 +60,24 @@ def check_journal(journal: Journal, zone: ZoneInfo) -> Iterator[Finding]:
     devices = timeline.home.devices
     if found := count_devices(devices.distinct()):
         yield Finding("ok", "devices known", found)
+        yield from name_devices(devices.distinct())
     yield from _actions(timeline, LocalClock(zone))
-    if held := sorted({c.state.device.key for c in timeline.people if is_sensitive(devices, c.state.action)}):
-        yield Finding("ok", "sensitive", f"suggested only with --allow: {', '.join(held[:10])}")
+    yield from _levels(device_rows(timeline.home, trust))
     for reason, count in (history.skipped + timeline.home.ignored).most_common():
         yield Finding(
             "ok", "ignored", f"{reason}: {count}" + (f" ({_WHY[reason]})" if reason in _WHY else "")
         )
+
+
+def _levels(rows: list[DeviceRow]) -> Iterator[Finding]:
+    """The devices that are not free, by level and reason."""
+    for level, subject in (("guarded", "guarded"), ("confirm", "to confirm")):
+        by_reason: dict[str | None, list[str]] = {}
+        for row in rows:
+            if row.level == level:
+                by_reason.setdefault(row.why, []).append(row.device)
+        for why, devices in by_reason.items():
+            yield Finding("ok", subject, f"{', '.join(devices)}: {why}")
 
 
 def _actions(timeline: Timeline, clock: LocalClock) -> Iterator[Finding]:

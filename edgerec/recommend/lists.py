@@ -7,6 +7,7 @@ from edgerec.home.change import Change
 from edgerec.home.clock import LocalClock
 from edgerec.home.wording import action_label
 from edgerec.recommend.commands import Publication
+from firmware_bridge.event import Details
 
 
 class Recommendation(msgspec.Struct, gc=False, omit_defaults=True):
@@ -19,7 +20,42 @@ class Recommendation(msgspec.Struct, gc=False, omit_defaults=True):
     probability: float  # that this is the next action, whenever that comes
     confident: bool  # it is likely to be taken within ten minutes
     reason: str
+    confirm: bool  # it needs a second press, and so has no command
+    details: Details | None = None  # what usually comes with it, such as a brightness and a colour
     command: Publication | None = None  # what would perform it
+
+
+class Step(msgspec.Struct, gc=False, omit_defaults=True):
+    """One action of a routine."""
+
+    device: str
+    state: str
+    id: str  # the action's
+    label: str
+    details: Details | None = None
+    command: Publication | None = None
+
+
+class Routine(msgspec.Struct, gc=False, omit_defaults=True):
+    """Actions that usually go together, offered as one entry. Every step is possible now, and free."""
+
+    id: str
+    label: str
+    steps: list[Step]
+    reason: str = ""
+
+
+class Reminder(msgspec.Struct, gc=False, omit_defaults=True):
+    """An action that is overdue. `button` is false if it must not be performed from here."""
+
+    id: str
+    device: str
+    state: str
+    label: str
+    reason: str
+    button: bool
+    confirm: bool
+    command: Publication | None = None
 
 
 class Recommendations(msgspec.Struct, gc=False):
@@ -29,6 +65,8 @@ class Recommendations(msgspec.Struct, gc=False):
     expires: str
     after: str | None  # the id of the last event that was taken in
     recommendations: list[Recommendation]
+    routines: list[Routine] = []
+    reminders: list[Reminder] = []
 
 
 class TakenAction(msgspec.Struct, gc=False, omit_defaults=True):

@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from edgerec.home.action import Action
-from edgerec.home.devices.risk import Permissions
 from edgerec.home.home import Home
+from edgerec.home.viewer import HOUSEHOLD, Viewer
 from edgerec.recommend.model_file import Scorer
 from edgerec.recommend.shortlist import shortlist
+from edgerec.recommend.trust import Trust
 
 
 class Ranking(NamedTuple):
@@ -18,14 +19,14 @@ class Ranking(NamedTuple):
 
 
 class Ranker:
-    """One model, and the owner's patterns of what may be suggested."""
+    """One model, and the judge of what may be suggested."""
 
-    def __init__(self, scorer: Scorer, permissions: Permissions | None = None) -> None:
-        self.scorer, self.permissions = scorer, permissions or Permissions()
+    def __init__(self, scorer: Scorer, trust: Trust | None = None) -> None:
+        self.scorer, self.trust = scorer, trust or Trust()
         self._reader = scorer.info.reader()
         self.confident_at = scorer.info.confident_at or float("inf")
 
-    def rank(self, home: Home, now: float, top_k: int) -> Ranking:
+    def rank(self, home: Home, now: float, top_k: int, viewer: Viewer = HOUSEHOLD) -> Ranking:
         reader = self._reader
         inputs, choices = reader.read(home, now)
         if not len(choices):
@@ -40,6 +41,6 @@ class Ranker:
             (reader.action(home, choices.item(i)), probabilities.item(i) * known) for i in order.tolist()
         )
         return Ranking(
-            *shortlist(home, now, ranked, top_k, self.permissions),
+            *shortlist(home, now, ranked, top_k, self.trust, viewer.person),
             soon[0].item() if soon and not home.presence.at_rest(now) else 0.0,
         )

@@ -1,28 +1,32 @@
-"""Picks what may be shown from a ranking: nothing risky, unwanted, or about to happen by itself."""
+"""Picks what may be shown from a ranking: nothing guarded, unwanted, or about to happen by itself."""
 
 from collections.abc import Iterable
 
 from edgerec.home.action import Action
-from edgerec.home.devices.risk import Permissions
 from edgerec.home.home import Home
+from edgerec.recommend.trust import Trust
 
 
 def shortlist(
-    home: Home, now: float, ranked: Iterable[tuple[Action, float]], top_k: int, permissions: Permissions
+    home: Home,
+    now: float,
+    ranked: Iterable[tuple[Action, float]],
+    top_k: int,
+    trust: Trust,
+    person: str | None = None,
 ) -> tuple[list[Action], list[float]]:
     """`ranked` has the likeliest first, and is read only as far as needed."""
-    devices, answers = home.devices, home.answers
+    answers = home.answers
     imminent = () if home.all_changes else home.automations.imminent(now)
-    any_answer = imminent or answers.never or answers.dismissed
     entries, unlowered = [], 0
     for action, probability in ranked:
-        if not (home.all_changes or permissions.may_suggest(devices, action)):
+        if not trust.may_list(home, action, person):
             continue
         weight = 1.0
-        if any_answer and (state := devices.find(action)):
-            if state in imminent or state in answers.never:
+        if (imminent or answers.dismissed) and (state := home.devices.find(action)):
+            if state in imminent and home.choices.worked_by(state.device) != "person":
                 continue
-            weight = answers.weight(state, now, home.clock.local(now))
+            weight = answers.weight(state, person, now, home.clock.local(now))
         entries.append((action, probability * weight))
         unlowered += weight == 1
         if unlowered == top_k:

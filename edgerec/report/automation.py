@@ -8,9 +8,9 @@ import yaml
 from msgspec.structs import replace
 
 from edgerec.home.devices.device import Device, State
-from edgerec.home.devices.inventory import Devices
-from edgerec.home.devices.risk import Permissions, is_sensitive
-from edgerec.recommend.commands import mqtt_command, service_call
+from edgerec.home.tracker import HomeTracker
+from edgerec.recommend.commands import mqtt_command, service_calls
+from edgerec.recommend.trust import Trust
 from edgerec.report import words
 from edgerec.report.habit import Habit
 from firmware_bridge.domains import CONTROLS, domain_of
@@ -46,12 +46,12 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
-def automation_for(habit: Habit, devices: Devices) -> Automation | str:
+def automation_for(habit: Habit, home: HomeTracker) -> Automation | str:
     """A text says why there is none."""
     action = habit.action
-    if is_sensitive(devices, action.action):
-        return "No automation is offered for locks, garage doors, alarms, valves or ovens."
-    made = Automation(bare_relay=not Permissions().may_command(action.device, action.action))
+    if not Trust().is_free(home, action.action):
+        return "No automation is offered for what is not known to be harmless."
+    made = Automation()
     step = _publish(action) or _call(action, made)
     if step is None:
         return "edgerec doesn't know how Home Assistant would do this."
@@ -87,7 +87,7 @@ def _trigger(habit: Habit, made: Automation) -> Step:
 
 def _call(action: State, made: Automation) -> Step | None:
     entity = _entity(action, made)
-    found = service_call(replace(action.action, device=entity))
+    found = next(iter(service_calls(replace(action.action, device=entity))), None)
     if found is None:
         return None
     service, data = found

@@ -25,8 +25,7 @@ def render(history: History, model: Scorer, *, all_changes: bool = False) -> str
     history.require_events()
     changes = ChangeIndex(history, all_changes=all_changes)
     habits = find_habits(changes)
-    devices = changes.home.devices
-    steady = [(habit, automation_for(habit, devices)) for habit in habits if habit.steady]
+    steady = [(habit, automation_for(habit, changes.home)) for habit in habits if habit.steady]
     span = changes.controls or history.events
     first, last = (datetime.fromtimestamp(span[end].time, history.zone).date() for end in (0, -1))
     style = files(__package__).joinpath("page.css").read_text("utf-8")

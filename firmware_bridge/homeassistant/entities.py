@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from firmware_bridge.device_record import DeviceRecord
-from firmware_bridge.domains import CONTROLS, ENTRANCES, facts_of
+from firmware_bridge.domains import CONTROLS, COVERINGS, ENTRANCES, facts_of
 from firmware_bridge.event import Kind
 from firmware_bridge.homeassistant.records import Attributes
 from firmware_bridge.native import MAX_TEXT
@@ -70,7 +70,7 @@ def _is_idle(attributes: Attributes) -> bool:
 def describe(entity: str, attributes: Attributes, registration: Registration) -> DeviceRecord:
     domain, device_class = entity.partition(".")[0], text(attributes.device_class)
     is_control = domain in CONTROLS
-    by_class = device_class in ENTRANCES if is_control else device_class is not None
+    by_class = device_class in (*ENTRANCES, *COVERINGS) if is_control else device_class is not None
     named = attributes.entity_id or attributes.group_entities
     return DeviceRecord(
         label=text(attributes.friendly_name),

@@ -52,7 +52,9 @@ def test_a_journal_of_format_2_opens_whole(tmp_path):
         ("brightness 40%", "brightness", "40")
     ]
     engine = engine_after(history.events, top_k=20)
-    assert sorted(state.action.name for state in engine.home.answers.never) == [
+    assert sorted(
+        said.state.action.name for kind, said in engine.home.answers.standing() if kind == "never"
+    ) == [
         ("light.desk", "brightness 40%"),
         ("select.mode", "volume 30%"),
     ]
@@ -71,7 +73,7 @@ def test_never_on_a_level_outlasts_expiry_and_a_lit_lamp_is_not_offered(tmp_path
     ]
     with Journal(tmp_path) as journal:
         journal.merge(later)
-        assert expire(journal, later[0].time - 1)
+        assert expire(journal, later[0].time - 1, [])
         engine = engine_after(journal.events())
     assert {entry.state for entry in engine.recommend(engine.home.time).recommendations} == {
         "off",

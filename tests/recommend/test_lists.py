@@ -37,7 +37,7 @@ def test_a_list_has_the_documented_shape(tmp_path):
     ]
     assert (lists[-1]["after"], lists[-1]["expires"]) == ("e2", "2026-01-05T00:04:10.000+00:00")
     (entry,) = lists[-1]["recommendations"]
-    assert list(entry) == ["id", "device", "state", "label", "probability", "confident", "reason"]
+    assert list(entry) == ["id", "device", "state", "label", "probability", "confident", "reason", "confirm"]
     assert (entry["device"], entry["state"], entry["label"]) == ("light.hall", "on", "Turn on Hall")
     assert replayed(tmp_path / "home.csv", "--since", "2026-01-05T00:01:00") == lists[1:]
 

@@ -38,7 +38,7 @@ def automations(page):
 
 def habits_of(events):
     changes = ChangeIndex(history(sorted(events, key=lambda event: event.time)))
-    return find_habits(changes), changes.home.devices
+    return find_habits(changes), changes.home
 
 
 def morning(device, states=("on", "off"), days=10, hour=7, **fields):

@@ -1,10 +1,15 @@
 """The topics, and what is published on them."""
 
+import re
+from urllib.parse import quote
+
 import msgspec
 
+from edgerec.home.viewer import Viewer
 from edgerec.recommend.commands import Publication
-from firmware_bridge.event import Feedback
+from firmware_bridge.event import Details, Feedback
 
+_NOT_IN_A_LEVEL = re.compile("[%/+#\x00-\x1f\x7f-\x9f]")
 PROBE = b'{"edgerec": "doctor"}'  # what `doctor` sends to test a topic; the daemon ignores it
 
 
@@ -24,6 +29,14 @@ class Topics:
         self.answers: dict[Feedback, str] = {answer: f"{prefix}/{answer}" for answer in answers}
         self.answers["pause"] = f"{self.pause}/set"
         self.retained = (self.recommendations, self.suggestions, self.statistics, self.pause, self.status)
+        self.viewers = f"{self.recommendations}/+/+"
+        self.naming_devices = (self.recommendations, self.viewers, self.suggestions, self.statistics)
+
+    def of_viewer(self, viewer: Viewer) -> str:
+        """The topic of a person's or a room's list. The name is one level, whatever it holds."""
+        kind, name = ("person", viewer.person) if viewer.person else ("area", viewer.area)
+        level = _NOT_IN_A_LEVEL.sub(lambda found: quote(found[0], safe=""), name or "")
+        return f"{self.recommendations}/{kind}/{level}"
 
 
 class Suggestion(msgspec.Struct, omit_defaults=True):
@@ -35,5 +48,5 @@ class Suggestion(msgspec.Struct, omit_defaults=True):
     reason: str
     target: str
     action: str | None = None
-    data: dict[str, str | float] | None = None
+    data: Details | None = None
     command: Publication | None = None

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Sequence
+from weakref import ref
 
 import msgspec
 from paho.mqtt.client import MQTTMessage
@@ -13,6 +14,7 @@ from edgerec.daemon.mqtt.slots import Slots
 from edgerec.daemon.setup import Setup
 from edgerec.daemon.statistics import Statistics
 from edgerec.engine import Engine
+from edgerec.home.viewer import Viewer
 from edgerec.recommend.lists import Recommendations, TakenAction
 from firmware_bridge.connection import Connection
 
@@ -29,6 +31,12 @@ class Publisher:
         self._discovery, self._topics = setup.discovery, setup.topics
         self._connection, self._engine = connection, engine
         self.slots, self.rights = Slots(engine.find_action), Rights(connection, setup.topics)
+        self.viewers = [
+            *(Viewer(person=name) for name in setup.persons),
+            *(Viewer(area=name) for name in setup.areas),
+        ]
+        self._viewer_topics = {self._topics.of_viewer(viewer): viewer for viewer in self.viewers}
+        self._shown_home = ref(engine.home)
         self._greeted = 0  # the number of the last connection that was greeted
         self._paused: bool | None = None
         self._statistics, self._statistics_at = b"", 0.0
@@ -48,18 +56,28 @@ class Publisher:
             self.rights.expect(self._topics.recommendations)
             self.show_list(listed, now)
         self._publish_slots()
+        connection.listen(self._topics.viewers)  # to find the lists of viewers that are no longer named
+        connection.listen(self._topics.viewers, on=False)
         self.rights.expect(self._topics.status)
         connection.announce()
         log.info("online at %s", connection.broker)
 
     def show_list(self, listed: Recommendations, now: float) -> None:
         self._connection.publish(self._topics.recommendations, _encode(listed), retain=True)
-        paused = self._engine.home.answers.paused
+        home = self._engine.home
+        paused = home.answers.paused
+        if self._shown_home() is not home:  # rebuilt: a slot's reason may name what has been forgotten
+            self._shown_home, self._statistics_at = ref(home), 0.0
+            if self.slots.shown:
+                self.slots.reword(listed.recommendations, now)
+                self._publish_slots()
         if self.slots.update(() if paused else listed.recommendations, now):
             self._publish_slots()
         if paused is not self._paused:
             self._paused = paused
             self._connection.publish(self._topics.pause, b"ON" if paused else b"OFF", retain=True)
+        for topic, viewer in self._viewer_topics.items():
+            self._connection.publish(topic, _encode(self._engine.list_at(now, viewer)), retain=True)
 
     def show_actions(self, actions: Sequence[TakenAction]) -> None:
         for action in actions:
@@ -74,7 +92,10 @@ class Publisher:
 
     def note_echo(self, message: MQTTMessage) -> None:
         """One of its own messages has come back, which shows that the broker allows that topic."""
-        if self._greeted:
+        if message.topic.startswith(f"{self._topics.recommendations}/"):
+            if message.payload and message.topic not in self._viewer_topics:
+                self._connection.publish(message.topic, b"", retain=True)
+        elif self._greeted:
             self.rights.note(message)
 
     def _publish_slots(self) -> None:

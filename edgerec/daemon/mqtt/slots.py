@@ -8,12 +8,27 @@ from edgerec.daemon.mqtt.messages import Suggestion
 from edgerec.home.action import Action
 from edgerec.home.change import LEAD
 from edgerec.home.devices.states import TIMESTAMP
-from edgerec.recommend.commands import service_call
+from edgerec.home.wording import with_details
+from edgerec.recommend.commands import service_calls
 from edgerec.recommend.lists import Recommendation
 
 COUNT = 3
 _EMPTY = 10.0  # seconds that a slot stays empty, so that a press meant for its last entry does nothing
 _ABSENCE = 120.0  # seconds before an entry may come back, against flapping around the threshold
+# The data keys that the Accept blueprint lets through. People have copied it, so it cannot be changed.
+_BLUEPRINT_KEYS = (
+    "brightness_pct",
+    "position",
+    "percentage",
+    "temperature",
+    "hvac_mode",
+    "operation_mode",
+    "volume_level",
+    "option",
+    "value",
+    "time",
+    "date",
+)
 _MAX_LABEL = 255  # Home Assistant's limit for a state
 
 
@@ -53,6 +68,13 @@ class Slots:
         before, self.shown = self.shown, [slot.shown for slot in self._slots if slot.shown]
         return self.shown != before
 
+    def reword(self, entries: Sequence[Recommendation], now: float) -> None:
+        """Give the slots that keep their entries the present reasons."""
+        self.update(entries, now)
+        reasons = {entry.id: entry.reason for entry in entries}
+        for shown in self.shown:
+            shown.reason = reasons[shown.id]
+
     def pressed(self, number: int, now: float) -> Action | None:
         """The action that a person can have read in that slot."""
         slot = self._slots[number - 1] if 1 <= number <= COUNT else _Slot()
@@ -62,6 +84,19 @@ class Slots:
 def _suggestion(number: int, entry: Recommendation, action: Action) -> Suggestion | None:
     if TIMESTAMP.match(entry.state):
         return None  # a date that was set once is of no use again
-    service, data = service_call(action) or (None, None)
-    label = entry.label if len(entry.label) <= _MAX_LABEL else f"{entry.label[:200]}…{entry.label[-54:]}"
+    calls = service_calls(action, entry.details)
+    label = entry.label
+    if (
+        entry.details
+        and entry.command is None
+        and [key for call in calls for key in call.data if key not in _BLUEPRINT_KEYS]
+    ):
+        if action.level:
+            return None  # a set point range, which the blueprint cannot set
+        # The label must promise no more than the press does.
+        details = {key: value for key, value in entry.details.items() if key == "brightness"}
+        plain = label.removesuffix(with_details("", action, entry.details))
+        label, calls = with_details(plain, action, details), service_calls(action, details)
+    service, data = calls[0] if calls else (None, None)
+    label = label if len(label) <= _MAX_LABEL else f"{label[:200]}…{label[-54:]}"
     return Suggestion(number, entry.id, label, entry.reason, entry.device, service, data, entry.command)

@@ -15,6 +15,7 @@ from edgerec.daemon.pipeline import Pipeline
 from edgerec.daemon.ports import Wait
 from edgerec.daemon.setup import Setup
 from edgerec.journal.store import Journal
+from edgerec.recommend.commands import Publication
 from firmware_bridge.broker import Broker
 from firmware_bridge.connection import Connection
 from firmware_bridge.errors import MalformedEvent
@@ -41,6 +42,10 @@ class MqttSource:
         )
         self._answer_kinds = {topic: kind for kind, topic in topics.answers.items()}
         self._own = {*self._answer_kinds, *topics.retained, discovery_topic(setup.discovery or "")}
+        self._viewer_lists = f"{topics.recommendations}/"
+        if setup.keep_session:  # the demo's is no hub's broker
+            with pipeline.writer.guard():
+                journal.remember_broker(str(broker))
         wanted = list(dict.fromkeys([topics.events, *self._answer_kinds, *self._router.topics]))
         session = (setup.client_id or journal.client_id) if setup.keep_session else None
         self._connection = Connection(broker, wanted, session=session, status=topics.status)
@@ -57,7 +62,9 @@ class MqttSource:
 
     @property
     def troubles(self) -> Sequence[str]:
-        return self.publisher.rights.troubles
+        connection = self._connection
+        away = [f"{connection.broker} {connection.trouble}"] if connection.trouble else []
+        return [*away, *self.publisher.rights.troubles]
 
     def wait(self) -> Wait:
         return (
@@ -72,6 +79,13 @@ class MqttSource:
         if messages := self._connection.poll(0):
             self._take(messages, now)
             self._connection.ack(messages)
+
+    def send(self, command: Publication) -> bool:
+        """Publish a command to a device, for a person's press. False if the broker is away."""
+        if connected := self._connection.subscribed:
+            # At QoS 1, a command that was cut off would be sent again on reconnecting, however late.
+            self._connection.publish(command.topic, command.payload.encode(), qos=0)
+        return connected
 
     def do_chores(self) -> None:
         heard, router = self._intake.heard, self._router
@@ -89,7 +103,7 @@ class MqttSource:
         for message in messages:
             try:
                 topic = message.topic
-                if topic in self._own:
+                if topic in self._own or topic.startswith(self._viewer_lists):
                     self._pipeline.take(events, now)
                     events = []
                     self._take_own(message, now)
@@ -129,7 +143,12 @@ class MqttSource:
         pipeline, kind = self._pipeline, self._answer_kinds[message.topic]
         try:
             events = read_answer(
-                kind, bytes(message.payload), pipeline.engine, self.publisher.slots, pipeline.present()
+                kind,
+                bytes(message.payload),
+                pipeline.engine,
+                self.publisher.slots,
+                pipeline.present(),
+                self.publisher.viewers,
             )
         except MalformedEvent as error:
             self._intake.refuse(error)

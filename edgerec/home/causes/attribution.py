@@ -11,6 +11,7 @@ from typing import Literal
 
 from edgerec.home.devices.device import Device, State
 from edgerec.home.devices.states import TRAVELS
+from firmware_bridge.domains import facts_of
 from firmware_bridge.event import HOME_ASSISTANT, Event
 
 # press, accept: a button's, which passes on to the automation that it starts.
@@ -104,7 +105,7 @@ class Attribution:
 
     def expect_members(self, device: Device, origin: Origin, time: float) -> None:
         # Only a blind may take long: a lamp that changes seconds later was switched anew.
-        since = time if device.category == "cover" else time - _ANSWER + _SCENE
+        since = time if facts_of(device.category).level == "position" else time - _ANSWER + _SCENE
         for member in _members(device):
             for level in (None, "brightness", "position"):
                 self._expect(member, level, _Call(None, since, origin))

@@ -11,7 +11,6 @@ from edgerec.home.change import ACTIONS, LEAD, Change, Role
 from edgerec.home.clock import LocalClock
 from edgerec.home.devices.device import State
 from edgerec.home.devices.inventory import Devices
-from edgerec.home.devices.risk import is_sensitive
 from firmware_bridge.event import Cause, Event
 
 # What a device comes to by itself, as when a film ends.
@@ -66,8 +65,6 @@ class Controls:
         if origin.author == "status" or (state.layered and not device.takes_levels(state)):
             return "status"
         if (action := origin.action) is not None:
-            if action.device.momentary and is_sensitive(self._devices, state.action):
-                action.device.risky = True
             # Each step of an automation is listed, but for the members of a scene or group that it works.
             members = action.device.about.members if action.device.about else ()
             if origin.author != "automation" or action.device.momentary or device.key in members:
@@ -94,5 +91,3 @@ class Controls:
             state.chosen += 1
             if change.amends is not None:
                 change.amends.chosen -= 1
-            if self._answers.dismissed:
-                self._answers.note_taken(state, self._clock.local(change.time))

@@ -34,7 +34,16 @@ class Device:
     about: DeviceRecord | None = None
     duplicate_of: Device | None = None  # the same device by a better route
     retired: bool = False  # another device has taken its name
-    risky: bool = False  # a scene or script that was seen to do something sensitive
+    links: tuple[Device, ...] = ()  # the same device by other routes, and its wrappers
+    former_names: tuple[str, ...] = ()  # keys and labels
+    former_categories: tuple[str, ...] = ()
+
+    def with_links(self) -> list[Device]:
+        """Itself first, then every other form of the same device."""
+        found = [self]
+        for device in found:
+            found += [other for other in device.links if other not in found]
+        return found
 
     @property
     def uses(self) -> int:

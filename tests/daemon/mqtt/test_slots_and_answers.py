@@ -24,7 +24,7 @@ HALL = ("light.hall", "on")
 
 
 def entry(name, confident=True):
-    return Recommendation(name, f"light.{name}", "on", f"Turn on {name}", 0.5, confident, "why")
+    return Recommendation(name, f"light.{name}", "on", f"Turn on {name}", 0.5, confident, "why", False)
 
 
 @given(
@@ -72,7 +72,7 @@ def test_no_answer_does_more_than_name_a_known_action():
     )
     def check(kind, payload):
         try:
-            events = read_answer(kind, payload, engine, slots, 60)
+            events = read_answer(kind, payload, engine, slots, engine.home.time)
         except MalformedEvent:
             return outcomes.append("refused")
         (event,) = events

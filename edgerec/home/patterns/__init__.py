@@ -1,0 +1,1 @@
+"""What is learnt for routines and reminders."""

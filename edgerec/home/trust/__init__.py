@@ -1,0 +1,1 @@
+"""The facts from which `recommend/trust.py` judges an action: its device's class, and what it sets off."""
