@@ -18,8 +18,8 @@ _COVERINGS = {
 }
 # Each class has words for the machine itself, and words that may only be the place where a device hangs.
 _MACHINES = {
-    "valve": r"[vw]alves?|\w*ventil|vanne|v[aá]lvula|valvola|irrigation|sprinklers?"
-    r"|watering|water timer|gas lock",
+    "valve": r"[vw]alves?|\w*ventil|vanne|v[aá]lvula|valvola|irrigation"
+    r"|sprinklers?|watering|water timer|gas lock",
     "garage": r"garage (door|gate)|garagentor|garagedeur|porte (de )?garage",
     "gate": r"gate (motor|relay)|\w*torantrieb",
     "siren": r"sir[eè]n[ea]?",

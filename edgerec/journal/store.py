@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from edgerec.errors import DamagedJournal, JournalError
-from edgerec.journal.merge import Merger
+from edgerec.journal.merge import merge
 from edgerec.journal.rows import COLUMNS, insert, insert_one, to_events
 from edgerec.journal.schema import FILE, connect, failure, named_errors, transaction
 from edgerec.zones import find_zone
@@ -124,17 +124,13 @@ class Journal:
             raise JournalError(f"{self.path}: {error.strerror}") from None
 
     def merge(self, events: Iterable[Event], skipped: Mapping[str, int] | None = None) -> int:
-        """Add a history, less what is here already. Returns how many events were new.
+        """Add a history; of an event that is here already, the better account stays. Counts the new ones.
 
         It is written in parts, so that a daemon never waits long. `skipped` is read after the last event.
         """
-        added = 0
-        with named_errors(self.path), Merger(self._db) as merger:
-            for part in merger.new_parts(CodeFilter(self.settings_events()).without_codes(events)):
-                with transaction(self._db):
-                    if count := insert(self._db, part):
-                        added += count
-                        self._revise()
+        events = CodeFilter(self.settings_events()).without_codes(events)
+        with named_errors(self.path), self._checked_rows():
+            added = merge(self._db, events, self._revise)
         if added and skipped:
             self.append((), skipped)
         self.sync()
@@ -218,8 +214,13 @@ class Journal:
             yield from codes.without_codes(self._decode(self.query(query, start, min(start + _PART, last))))
 
     def _decode(self, rows: list[Any]) -> list[Event]:
-        try:
+        with self._checked_rows():
             return to_events(rows)
+
+    @contextmanager
+    def _checked_rows(self) -> Iterator[None]:
+        try:
+            yield
         except (msgspec.DecodeError, UnicodeDecodeError):
             raise DamagedJournal(f"{self.path} is damaged: it holds a row that is no event") from None
 

@@ -12,6 +12,7 @@ Only an owner lowers it.
 
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 from weakref import ReferenceType, ref
 
 from edgerec.home.action import Action
@@ -28,6 +29,12 @@ _CACHED = 10_000
 _UNKNOWN_EFFECTS = Verdict("confirm", "not all that it does is known")
 
 
+class _Known(NamedTuple):
+    verdict: Verdict
+    hidden: bool
+    in_never: bool  # the option
+
+
 class Trust:
     """Judges by what a home knows of its devices, and by the patterns of `--allow` and `--never`.
 
@@ -36,11 +43,11 @@ class Trust:
 
     def __init__(self, allow: Sequence[str] = (), never: Sequence[str] = ()) -> None:
         self._allow, self._never = tuple(allow), tuple(never)
-        self._cache: dict[Action, tuple[Verdict, bool]] = {}  # with whether it is kept off the lists
+        self._cache: dict[Action, _Known] = {}
         self._cached_for: tuple[ReferenceType[HomeTracker], int] | None = None
 
     def judge(self, home: HomeTracker, action: Action) -> Verdict:
-        return self._look_up(home, action)[0]
+        return self._look_up(home, action).verdict
 
     def judge_device(
         self, home: HomeTracker, device: Device, state: str | None = None, *, chosen: bool = True
@@ -53,17 +60,25 @@ class Trust:
 
         With `--all-changes`, which is for scoring, only Never and `--never` keep an action off.
         """
-        if self._look_up(home, action)[1]:
-            return False
-        state = home.devices.find(action) if home.answers.never else None
-        return state is None or not home.answers.bans(state, person)
+        verdict, hidden, _ = self._look_up(home, action)
+        unsafe = hidden or verdict.level == "guarded"
+        return not (unsafe and not home.all_changes) and not self._is_banned(home, action, person)
+
+    def may_mention(self, home: HomeTracker, action: Action, person: str | None = None) -> bool:
+        """Whether it is neither hidden nor answered with Never. A reminder may name a guarded action."""
+        return not (self._look_up(home, action).hidden or self._is_banned(home, action, person))
 
     def is_free(self, home: HomeTracker, action: Action, person: str | None = None) -> bool:
         """Whether it may be a routine's step, a notification's button or an offered automation."""
-        free = self.judge(home, action).level == "free" and self.may_list(home, action, person)
-        return free and not (home.all_changes and is_hidden(home, _device(home, action.device)))
+        return self.judge(home, action).level == "free" and self.may_mention(home, action, person)
 
-    def _look_up(self, home: HomeTracker, action: Action) -> tuple[Verdict, bool]:
+    def _is_banned(self, home: HomeTracker, action: Action, person: str | None) -> bool:
+        if self._never and self._look_up(home, action).in_never:
+            return True
+        state = home.devices.find(action) if home.answers.never else None
+        return state is not None and home.answers.bans(state, person)
+
+    def _look_up(self, home: HomeTracker, action: Action) -> _Known:
         cached_for = self._cached_for
         if (
             not cached_for
@@ -77,8 +92,7 @@ class Trust:
             device = _device(home, action.device)
             verdict = self.judge_device(home, device, action.state)
             names = [name for form in device.with_links() for name in (form.key, *form.former_names)]
-            unsafe = verdict.level == "guarded" or is_hidden(home, device)
-            found = verdict, _matches(self._never, names, action.state) or (unsafe and not home.all_changes)
+            found = _Known(verdict, is_hidden(home, device), _matches(self._never, names, action.state))
             if action.device in home.devices.by_key:  # a device's first report does not raise the version
                 self._cache[action] = found
         return found
