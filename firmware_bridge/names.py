@@ -18,13 +18,14 @@ _COVERINGS = {
 }
 # Each class has words for the machine itself, and words that may only be the place where a device hangs.
 _MACHINES = {
-    "valve": r"[vw]alves?|\w*ventil|vanne|v[aá]lvula|valvola|irrigation"
-    r"|sprinklers?|watering|water timer|gas lock",
+    "valve": r"[vw]alves?|\w*ventil|vanne|v[aá]lvula|valvola"
+    r"|irrigation|sprinklers?|watering|water timer|gas lock",
     "garage": r"garage (door|gate)|garagentor|garagedeur|porte (de )?garage",
     "gate": r"gate (motor|relay)|\w*torantrieb",
     "siren": r"sir[eè]n[ea]?",
     "door": r"door (strike|buzzer|release|relay)|opener|\w*[oö]e?ffner|(?<!child )(un|door)?lock",
-    "oven": r"ovens?|stove|hob|cooker|cooktop|burner|herd\w*|kochfeld|\w*ofen|horno|forno|sauna (heater|stove)",
+    "oven": r"ovens?|stove|hob|cooker|cooktop|burner"
+    r"|herd\w*|kochfeld|\w*ofen|horno|forno|sauna (heater|stove)",
 }
 _PLACES = {
     "garage": r"garage\w*|garaje|garagem",

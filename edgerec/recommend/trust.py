@@ -148,7 +148,8 @@ class _Judgement:
             if level := home.choices.floors.get(name):
                 yield Verdict(level, "it had that level before a part of the history was erased")
         members = [_device(home, key) for key in device.about.members] if device.about else []
-        effects = home.effects.of(device)
+        forms = device.with_links()  # these are judged for the same state, not as effects
+        effects = [effect for effect in home.effects.of(device) if effect[0] not in forms]
         if (device.momentary and not members) or depth >= _DEPTH:
             yield _UNKNOWN_EFFECTS  # a script may have steps and branches that no run has shown
         for member in members if depth < _DEPTH else ():
