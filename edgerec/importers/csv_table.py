@@ -18,6 +18,8 @@ _CHUNK = 256  # rows; so few that they are gone before the garbage collector loo
 
 
 class _Values(dict[str, Any]):
+    """Remembers the value of each distinct cell, so that it is read once."""
+
     def __init__(self, read: Callable[[str], Any]) -> None:
         self._read = read
 
@@ -27,7 +29,7 @@ class _Values(dict[str, Any]):
 
 
 class CsvTable:
-    """Each layout is the columns that a header must have. The second of them names the device."""
+    """A CSV file whose header has the columns of one of `layouts`. A layout's second column is the device."""
 
     def __init__(self, content: bytes, layouts: Sequence[Sequence[str]]) -> None:
         self._content = content

@@ -1,6 +1,7 @@
 """Tells the kinds of history file apart by their content, and reads each."""
 
 import codecs
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import tzinfo
@@ -21,7 +22,23 @@ from firmware_bridge.event import Event
 
 MAX_FILE_BYTES = 1 << 30  # of the formats that are read whole
 
-_HEAD = 1 << 20
+_HEAD = 1 << 20  # bytes that are enough to tell a file's kind
+_LONGEST_LINE = 1 << 26  # a capture may start with a device list of 32 MiB, escaped
+_UNPACK = "unpack it, and give the file inside"
+# What users may take for a history, by the bytes that it starts with.
+_CONTAINERS = {
+    rb"\x1f\x8b": f"a gzip file; {_UNPACK}",
+    rb"PK\x03\x04.*?(\[Content_Types\]\.xml|xl/workbook|opendocument\.spreadsheet)|\xd0\xcf\x11\xe0": (
+        "a spreadsheet's own file (a zip or Office archive); save it as CSV in UTF-8"
+    ),
+    rb"PK(\x03\x04|\x05\x06)": f"a zip archive; {_UNPACK}",
+    rb".{257}ustar(\x0000|  \x00)": f"a tar archive; {_UNPACK} (home-assistant_v2.db, in a backup)",
+    rb"BZh[1-9]1AY&SY": f"a bzip2 file; {_UNPACK}",
+    rb"\xfd7zXZ": f"an xz file; {_UNPACK}",
+    rb"\x28\xb5\x2f\xfd": f"a Zstandard file; {_UNPACK}",
+    rb"7z\xbc\xaf": f"a 7z archive; {_UNPACK}",
+    rb"Rar!\x1a\x07": f"a RAR archive; {_UNPACK}",
+}
 
 
 def read_file(
@@ -33,11 +50,15 @@ def read_file(
             head = stream.read(_HEAD).removeprefix(codecs.BOM_UTF8)
             if head.startswith(MAGIC):
                 return read_recorder(path, skipped)
+            for start, kind in _CONTAINERS.items():
+                if re.match(start, head, re.DOTALL):
+                    raise HistoryError(f"{path} is {kind}")
+            head += stream.readline(_LONGEST_LINE)
             if is_capture(head.splitlines()[:50]):
                 from firmware_bridge.router import Router  # it loads every dialect
 
                 router = Router(zone, bases=bases, mapping=mapping)
-                lines = chain.from_iterable(map(bytes.splitlines, chain([head + stream.readline()], stream)))
+                lines = chain.from_iterable(map(bytes.splitlines, chain([head], stream)))
                 return _in_order(list(read_capture(lines, zone, router, skipped)), skipped)
             if path.stat().st_size > MAX_FILE_BYTES:
                 raise HistoryError(f"{path} is over the limit of 1 GiB")
@@ -61,6 +82,16 @@ def _read_text(path: Path, content: bytes, zone: tzinfo, skipped: Counter[str]) 
         return []
     if start == b"{" or path.suffix.lower() in (".jsonl", ".ndjson"):
         return read_jsonl(content, zone)
+    try:
+        return _read_csv(content, zone, skipped)
+    except BadLine:
+        quoted = history_csv.with_quoted_states(content)
+        if quoted == content:
+            raise
+    return _read_csv(quoted, zone, skipped)
+
+
+def _read_csv(content: bytes, zone: tzinfo, skipped: Counter[str]) -> list[Event]:
     table = CsvTable(content, (csv_file.LAYOUT, history_csv.LAYOUT, activity_csv.LAYOUT))
     try:
         if table.layout == csv_file.LAYOUT:
@@ -72,7 +103,7 @@ def _read_text(path: Path, content: bytes, zone: tzinfo, skipped: Counter[str]) 
 
 
 def _in_order(events: list[Event], skipped: Counter[str]) -> list[Event]:
-    """And each id once."""
+    """Sorts by time and drops repeated ids."""
     events.sort(key=attrgetter("time"))
     ids = list(filter(None, map(attrgetter("id"), events)))
     unseen = set(ids)

@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, tzinfo
 from functools import cached_property
 from operator import gt, lt
@@ -12,11 +12,14 @@ from edgerec.importers.row_errors import BadRow
 from firmware_bridge.errors import MalformedEvent
 from firmware_bridge.times import read_time
 
-_DAY_AND_MONTH = re.compile(r"\s*(\d\d?)([./-])(\d\d?)[./-]\d{2,4}\b")
+_DAY_AND_MONTH = re.compile(r"(?<![\d./:-])(\d\d?)([./ -]) ?(\d\d?)[./ -] ?(\d{4}|\d\d?)(?![\d:])")
+_SIX_DIGITS = re.compile(r"(?<![\d.,:+-])\d{6}(?![\d:])")  # such as 270104
 _CLOCK = re.compile(r"\d:\d\d")
 _DATE_THEN_CLOCK = re.compile(r"([\d./-]{6,10}),? ([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?")
 _ZONE_BEFORE_OFFSET = re.compile(r"(UTC|GMT) ?(?=[+-]\d)")  # dateutil would flip that offset's sign
-_DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))
+_DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # a whole date reads the same with either
+_SPREADSHEET_DAYS = (36_526, 73_051)  # the years 2000 to 2099, as spreadsheets count days
+_MOSTLY = 9  # a file has the newest first if its times fall this many times as often as they rise
 
 
 class TimeColumn:
@@ -30,12 +33,13 @@ class TimeColumn:
         """Each row's time, and whether the file has the newest first."""
         times, doubtful = plain_times(self._values, self._zone)
         self._settle(times, doubtful, -1)
-        if times and isinstance(self._values[0], str) and all(36_526 <= time < 73_051 for time in times):
+        low, high = _SPREADSHEET_DAYS
+        if times and isinstance(self._values[0], str) and all(low <= time < high for time in times):
             raise BadRow(
                 0, "the times look like a spreadsheet's day numbers; format that column as a date and time"
             )
         back = sum(map(gt, times, times[1:]))
-        newest_first = back > 0 and back > 9 * sum(map(lt, times, times[1:]))
+        newest_first = back > 0 and back > _MOSTLY * sum(map(lt, times, times[1:]))
         if newest_first:
             self._settle(times, doubtful[::-1], 1)
         return times, newest_first
@@ -74,7 +78,12 @@ class TimeColumn:
         from dateutil import parser
 
         day_first = False
-        if match := _DAY_AND_MONTH.match(text):
+        match = _DAY_AND_MONTH.search(text[:80])
+        if (len(match[4]) < 4 and self._year_may_lead) if match else _SIX_DIGITS.search(text[:80]):
+            raise MalformedEvent(
+                f"{text[:40]!r} can be read two ways, as the year may come first or last; write YYYY-MM-DD"
+            )
+        if match:
             if self._day_first is None and int(match[1]) != int(match[3]):
                 raise MalformedEvent(
                     f"in {text[:40]!r} the day or the month may come first; write YYYY-MM-DD"
@@ -93,9 +102,18 @@ class TimeColumn:
     @cached_property
     def _day_first(self) -> bool | None:
         dotted = False
-        for value in self._values:
-            if isinstance(value, str) and (match := _DAY_AND_MONTH.match(value)):
-                if max(int(match[1]), int(match[3])) > 12:
-                    return int(match[1]) > 12
-                dotted = match[2] == "."
+        for match in self._numeric_dates():
+            if max(int(match[1]), int(match[3])) > 12:
+                return int(match[1]) > 12
+            dotted = match[2] == "."
         return True if dotted else None
+
+    @cached_property
+    def _year_may_lead(self) -> bool:
+        """Whether each date with a short year is also a date as year, month and day."""
+        short = (match for match in self._numeric_dates() if len(match[4]) < 4)
+        return all(len(m[1]) == 2 and int(m[3]) <= 12 and 0 < int(m[4]) <= 31 for m in short)
+
+    def _numeric_dates(self) -> Iterator[re.Match[str]]:
+        texts = (value[:80] for value in self._values if isinstance(value, str))
+        return filter(None, map(_DAY_AND_MONTH.search, texts))

@@ -98,6 +98,12 @@ def test_the_hour_that_repeats_in_autumn_keeps_its_order(tmp_path, order):
         (b"time,device,state\n1,a,21,5\n", "line 2: 4 cells"),
         (b'time,device,state\n1,"a,on\n2,b,on\n', "line 2: unexpected end"),
         (b"time,device,state\n01/02/2027 10:00,a,on\n", "line 2: in '01/02/2027 10:00' the day or the month"),
+        (b"time,device,state\nFri 01/02/2027 10:00,a,on\n", "the day or the month may come first"),
+        (b"time,device,state\n10:00 01/02/2027,a,on\n", "the day or the month may come first"),
+        *(
+            (f"time,device,state\n{date} 18:02,a,on\n".encode(), f"'{date} 18:02' can be read two ways")
+            for date in ("27/01/04", "13/01/27", "27-01-04", "27.01.04", "27 01 04", "270104")
+        ),
         (b"time,device,state\n10:00,a,on\n", "line 2: time '10:00'"),
         (b"time,device,state\n1,K\xfcche,on\n", "line 2: not UTF-8"),
         (b'{"time": 1, "device": "a", "state": "on"}\n{"time": 2\n', "line 2: "),
