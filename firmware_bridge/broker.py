@@ -12,6 +12,8 @@ _PORTS = {"mqtt": 1883, "mqtts": 8883}
 
 @dataclass(frozen=True)
 class Broker:
+    """An MQTT broker's address, credentials and TLS settings."""
+
     host: str
     port: int
     username: str | None = None

@@ -17,6 +17,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 from firmware_bridge.broker import Broker
 from firmware_bridge.client import BoundedClient
 from firmware_bridge.errors import BrokerError
+from firmware_bridge.retained import RetainedFetch
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +32,9 @@ _QUICKACK: int | None = getattr(socket, "TCP_QUICKACK", None)
 
 
 class Connection:
-    """With `session`, the broker keeps messages for that name until they are acknowledged.
+    """One client of a broker, subscribed to `topics`.
+
+    With `session`, the broker keeps messages for that name until they are acknowledged.
     Without `resume`, it drops what it has kept.
 
     The first of `topics` is essential; the broker may refuse others.
@@ -58,6 +61,7 @@ class Connection:
         self._retry_at, self._pause, self._tended = 0.0, 0.25, 0.0
         self._opened, self._evictions, self._settled = 0.0, 0, False
         self._subscription: int | None = None
+        self._fetch: RetainedFetch | None = None  # for a while after each connect
         self._dialling: threading.Thread | None = None
         self._dial_error: OSError | None = None
         self.trouble: str | None = None
@@ -107,7 +111,8 @@ class Connection:
             return (), (), _DIAL_CHECK if self._dialling else max(self._retry_at - time.monotonic(), 0.0)
         unread = self._client.has_unread or (self.broker.tls and stream.pending())
         descriptors = (stream.fileno(),)
-        return descriptors, descriptors if self._client.want_write() else (), 0.0 if unread else KEEPALIVE / 2
+        due = 0.0 if unread else min(self._fetch.due_in() if self._fetch else KEEPALIVE, KEEPALIVE / 2)
+        return descriptors, descriptors if self._client.want_write() else (), due
 
     def poll(self, timeout: float) -> list[MQTTMessage]:
         """Wait up to `timeout` seconds for traffic, and return the messages. Each needs an `ack`."""
@@ -116,13 +121,15 @@ class Connection:
             self._connect(timeout)
             if self._dialling:
                 return []
-        elif self._exchange(timeout):
+        elif self._exchange(min(timeout, self._fetch.due_in()) if self._fetch else timeout):
             inbox = self._inbox
             while client.has_unread and len(inbox) < MAX_BATCH:
                 client.loop_read()
             # More than one at once is a backlog, and a larger batch shares the cost of its commit.
             while 1 < len(inbox) < MAX_BATCH and self._inbox_bytes < MAX_BATCH_BYTES and self._exchange(0):
                 pass
+        if self._fetch and self.subscribed and not self._fetch.step():
+            self._fetch = None
         if self._hurry and not self._inbox:
             self._hurry_broker()
         if (now := time.monotonic()) - self._tended > 0.2:
@@ -163,6 +170,8 @@ class Connection:
     def listen(self, topic: str, *, on: bool = True) -> None:
         """Subscribe or unsubscribe, for this connection."""
         if on:
+            if self._fetch:
+                self._fetch.expect(topic)
             self._client.subscribe(topic)
         else:
             self._client.unsubscribe(topic)
@@ -256,6 +265,7 @@ class Connection:
         if reason.is_failure and reason != "Server unavailable":
             self._refusal = f"refused the connection ({reason}); check the user name and password"
         elif not reason.is_failure:
+            self._fetch = RetainedFetch(client, self._topics)
             _, self._subscription = client.subscribe([(topic, 1) for topic in self._topics])
 
     def _on_subscribe(
@@ -274,7 +284,7 @@ class Connection:
         self.connections += 1
 
     def _on_disconnect(self, *_: object) -> None:
-        was_up, self.subscribed = self.subscribed, False
+        was_up, self.subscribed, self._fetch = self.subscribed, False, None
         brief = was_up and time.monotonic() - self._opened < _BRIEF
         self._evictions = self._evictions + 1 if brief else 0
         if self._evictions >= _EVICTIONS and self._session:
@@ -287,5 +297,7 @@ class Connection:
             self._complain("closed the connection or stopped answering")
 
     def _on_message(self, _client: Client, _userdata: object, message: MQTTMessage) -> None:
+        if self._fetch and not self._fetch.is_news(message):
+            return
         self._inbox.append(message)
         self._inbox_bytes += len(message.payload)

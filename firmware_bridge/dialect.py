@@ -7,6 +7,8 @@ from firmware_bridge.event import Event
 
 
 class Dialect(Protocol):
+    """Reads one ecosystem's MQTT messages as events."""
+
     @property
     def topics(self) -> Sequence[str]:
         """The filters to subscribe to."""

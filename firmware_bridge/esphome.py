@@ -7,16 +7,17 @@ from functools import partial
 from msgspec.structs import replace
 
 from firmware_bridge.device_record import Command, DeviceRecord
-from firmware_bridge.event import Level
+from firmware_bridge.event import Details, Level
 from firmware_bridge.filters import any_of
 from firmware_bridge.names import guarded, label, spaced
+from firmware_bridge.tracking import colour
 from firmware_bridge.tracking.control import Control
-from firmware_bridge.tracking.message import Events, Message, Reader
+from firmware_bridge.tracking.message import Events, Fields, Message, Reader
 from firmware_bridge.tracking.meter import Meter
 from firmware_bridge.tracking.nodes import Nodes, commands
 from firmware_bridge.tracking.topics import TopicDialect, ignore
 from firmware_bridge.tracking.tracked_device import Button, TrackedDevice
-from firmware_bridge.tracking.words import MODES, MOVING, ON_OFF, SWITCHING
+from firmware_bridge.tracking.words import MODES, MOVING, ON_OFF, SWITCHING, Words
 
 BASES = ("+", "esphome")  # a node's prefix, or what stands before it
 
@@ -33,9 +34,18 @@ _LEVELS: dict[str, Level] = {
 }
 _TRAVEL = {word: word for word in ("open", "closed", "opening", "closing")}
 _LOCKING = {word: word for word in ("locked", "unlocked", "locking", "unlocking")}
-_STATES = {**ON_OFF, **MODES, **_TRAVEL, **_LOCKING, "unknown": "", "none": "", "jammed": ""}
-_REQUESTS = {**SWITCHING, **MODES, **MOVING}
-_LOCK_REQUESTS = {"lock": "locked", "unlock": "unlocked", "open": "unlocked"}
+_NO_STATE = {"unknown": "", "none": "", "jammed": ""}
+_ON_OFF = {**ON_OFF, **_NO_STATE}
+# The words of each type's states and requests. Other types are on or off.
+_WORDS: dict[str, tuple[Words, Words]] = {
+    **dict.fromkeys(("cover", "valve"), ({**_TRAVEL, **_NO_STATE}, MOVING)),
+    "lock": ({**_LOCKING, **_NO_STATE}, {"lock": "locked", "unlock": "unlocked", "open": "unlocked"}),
+    "climate": ({**MODES, **_NO_STATE}, MODES),
+}
+_COLOUR_PAYLOADS = {
+    "rgb_color": '{"state":"ON","color":{"r":$red,"g":$green,"b":$blue}}',
+    "color_temp_kelvin": '{"state":"ON","color_temp":$mired}',
+}
 # The topics name no device class, so the object's name has to.
 _METERS = {"power": "power", "illuminance": "illuminance", "lux": "illuminance", "co": "carbon_dioxide"}
 _METERS |= {"temperature": "temperature", "humidity": "humidity"}
@@ -49,6 +59,8 @@ _FEW_SPEEDS = 3  # the usual count; a fan that shows a higher speed is taken to 
 
 
 class ESPHome(TopicDialect):
+    """Reads ESPHome nodes that use MQTT with its default topics."""
+
     def __init__(self, bases: Sequence[str], nodes: Nodes) -> None:
         super().__init__()
         endings = ["status", *(f"{kind}/+/state" for kind in _SENSING)]
@@ -99,7 +111,8 @@ class ESPHome(TopicDialect):
         control.describe(DeviceRecord(title, guarded(kind, name, short), commands=moves))
         if aspect in _LEVELS:
             return partial(self._level, control, _LEVELS[aspect], end == "command")
-        return partial(_request if end == "command" else _report, control)
+        states, requests = _WORDS.get(kind, (_ON_OFF, SWITCHING))
+        return partial(_request, control, requests) if end == "command" else partial(_report, control, states)
 
     def _status(self, prefix: str, message: Message) -> Events:
         # Many other products have a `status` too.
@@ -114,7 +127,7 @@ class ESPHome(TopicDialect):
             return lambda message: button.press(message.fields().get("event_type"), message)
         if kind == "binary_sensor":
             sensor = node.tracked(TrackedDevice, key, DeviceRecord(title, category))
-            return lambda message: sensor.read(message.text(), _STATES, message)
+            return lambda message: sensor.read(message.text(), _ON_OFF, message)
         if category is None:
             return ignore
         meter = node.tracked(Meter, key, DeviceRecord(title, category))
@@ -134,20 +147,33 @@ class ESPHome(TopicDialect):
         return (control.request_level if request else control.level)(level, number, message, full)
 
 
-def _report(control: Control, message: Message) -> Events:
+def _report(control: Control, words: Words, message: Message) -> Events:
     value = message.value()
     if not isinstance(value, dict):
-        return control.read(value, _STATES, message)
-    events = control.read(value.get("state"), _STATES, message)
+        return control.read(value, words, message)
+    events = control.light(value.get("state"), words, _colour(control, value), message)
     if "position" in value:
         return events + control.level("position", value["position"], message)
     return events + control.level("brightness", value.get("brightness"), message, 255)
 
 
-def _request(control: Control, message: Message) -> Events:
+def _colour(lamp: Control, fields: Fields) -> Details | None:
+    """No message lists what a lamp can do, so a form of colour gets its command once it has been seen."""
+    rgb = fields.get("color")
+    found = None
+    if isinstance(rgb, dict) and "r" in rgb and fields.get("color_mode") != "color_temp":
+        found = colour.from_rgb(rgb["r"], rgb.get("g"), rgb.get("b"))
+    found = found or colour.from_mired(fields.get("color_temp"))
+    moves = lamp.about.commands
+    if found and "brightness" in moves and (detail := next(iter(found))) not in moves:
+        command = Command(moves["brightness"].topic, _COLOUR_PAYLOADS[detail])
+        lamp.describe(replace(lamp.about, commands={**moves, detail: command}))
+    return found
+
+
+def _request(control: Control, words: Words, message: Message) -> Events:
     value = message.value()
     fields = value if isinstance(value, dict) else {"state": value}
-    words = _LOCK_REQUESTS if control.about.category == "lock" else _REQUESTS
     events = control.request(fields.get("state"), words, message)
     if events and events[0].state == "off":
         return events

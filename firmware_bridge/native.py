@@ -3,13 +3,14 @@
 import sys
 from collections.abc import Sequence
 from datetime import tzinfo
-from typing import TypeVar, get_args
+from typing import Annotated, TypeVar, cast, get_args
 
 import msgspec
 
 from firmware_bridge.errors import MalformedEvent, check_size
-from firmware_bridge.event import Cause, Event, Kind
+from firmware_bridge.event import Cause, Details, Event, Kind
 from firmware_bridge.times import read_time
+from firmware_bridge.tracking.colour import KELVINS
 
 MAX_BYTES = 16_384
 MAX_TEXT = 255
@@ -26,6 +27,21 @@ _STATE_WORDS = frozenset(
 )
 
 
+_Channel = Annotated[int, msgspec.Meta(ge=0, le=255)]
+_Degrees = Annotated[float, msgspec.Meta(ge=-100, le=1000)]
+
+
+class _Details(msgspec.Struct, omit_defaults=True):
+    """The details that an event may have. Other keys are dropped unread, since one could hold a code."""
+
+    brightness: Annotated[float, msgspec.Meta(ge=0, le=100)] | None = None
+    rgb_color: Annotated[list[_Channel], msgspec.Meta(min_length=3, max_length=3)] | None = None
+    color_temp_kelvin: Annotated[float, msgspec.Meta(ge=KELVINS[0], le=KELVINS[1])] | None = None
+    source: Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_TEXT)] | None = None
+    target_temp_low: _Degrees | None = None
+    target_temp_high: _Degrees | None = None
+
+
 class Fields(msgspec.Struct, gc=False):
     """The public keys, as they were written. Other keys are dropped unread."""
 
@@ -38,9 +54,10 @@ class Fields(msgspec.Struct, gc=False):
     label: Scalar | None = None
     user: Scalar | None = None
     area: Scalar | None = None
+    details: msgspec.Raw = msgspec.Raw()
 
 
-_decoder = msgspec.json.Decoder(Fields)
+_decoder, _details_decoder = msgspec.json.Decoder(Fields), msgspec.json.Decoder(_Details)
 
 
 def decode_fields(payload: bytes | bytearray) -> Fields:
@@ -64,6 +81,8 @@ def decode_message(
 
 
 class Native:
+    """The dialect of edgerec's own events."""
+
     def __init__(self, topic: str, zone: tzinfo) -> None:
         self.topics = [topic]
         self.zone = zone
@@ -89,7 +108,20 @@ def to_event(fields: Fields, time: float, *, seed: bool = False, arrival: float 
         seed,
         arrival,
         area=_text("area", fields.area),
+        details=_details(bytes(fields.details)) if fields.details else None,
     )
+
+
+def _details(text: bytes) -> Details | None:
+    if not text.startswith(b"{"):  # null, or the sender's own use of that key
+        return None
+    try:
+        details: Details = msgspec.to_builtins(_details_decoder.decode(text))
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise MalformedEvent(f"details: {error}") from None
+    for whole in details.keys() & {"brightness", "color_temp_kelvin"}:
+        details[whole] = round(cast(float, details[whole]))
+    return details or None
 
 
 def _text(key: str, value: Scalar | None) -> str | None:

@@ -2,10 +2,13 @@
 
 MAX_SENSORS = 20_000
 _STEADY = 1200.0  # seconds after which any change is kept
-_BRIEF = 60.0  # within which only a jump is, such as an appliance that starts
+_BRIEF = 60.0  # seconds within which only a jump is kept, such as an appliance that starts
+_STEP, _JUMP = 0.2, 0.8  # shares of the larger reading that make a change, and a jump
 
 
 class Readings:
+    """Remembers each sensor's last kept reading, and tells whether the next differs enough."""
+
     def __init__(self) -> None:
         self._last: dict[str, tuple[float, float]] = {}
 
@@ -13,7 +16,7 @@ class Readings:
         last = self._last.get(sensor)
         if last is not None:
             kept, passed = last[0], abs(time - last[1])
-            share = 0.0 if passed >= _STEADY else 0.2 if passed >= _BRIEF else 0.8
+            share = 0.0 if passed >= _STEADY else _STEP if passed >= _BRIEF else _JUMP
             if abs(value - kept) <= share * max(abs(value), abs(kept)):
                 return False
         elif len(self._last) >= MAX_SENSORS:

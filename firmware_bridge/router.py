@@ -38,6 +38,8 @@ Read = Callable[[str, bytes, bool, float], Sequence[Event]]
 
 
 class Router:
+    """Turns MQTT messages of any dialect into events. `topics` are the filters to subscribe to."""
+
     def __init__(
         self,
         zone: tzinfo,

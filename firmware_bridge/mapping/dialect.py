@@ -19,6 +19,8 @@ _OFFLINE = ("offline", "false", "0", "off", "init", "lost", "disconnected")
 
 
 class Mapped(TopicDialect):
+    """The dialect that a user's mapping file describes."""
+
     def __init__(self, rules: Sequence[MappingRule], nodes: Nodes) -> None:
         super().__init__()
         self._nodes = nodes
@@ -45,7 +47,7 @@ class Mapped(TopicDialect):
                     readers["online", None] = partial(self._online, topic)
                 # Of the rules that read the same value, the first counts.
                 elif ("value", rule.key) not in readers:
-                    values = Values(rule, self._thing(rule, match.groupdict()))
+                    values = Values(rule, self._tracked(rule, match.groupdict()))
                     readers["value", rule.key] = values.report if role == "state" else values.request
         if len(readers) < 2:
             return next(iter(readers.values()), None)
@@ -55,7 +57,7 @@ class Mapped(TopicDialect):
         word = message.text().lower()
         return self._nodes[topic].read_online(word not in _OFFLINE, message) if word else ()
 
-    def _thing(self, rule: MappingRule, names: dict[str, str]) -> TrackedDevice:
+    def _tracked(self, rule: MappingRule, names: dict[str, str]) -> TrackedDevice:
         def fill(text: str) -> str:
             return PLACEHOLDER.sub(lambda match: names[match[1]], text)
 

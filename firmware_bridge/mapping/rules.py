@@ -16,6 +16,8 @@ PLACEHOLDER = re.compile(r"\{([A-Za-z_][A-Za-z0-9_]*)\}")
 
 
 class MappingRule(msgspec.Struct, forbid_unknown_fields=True):
+    """One `[[device]]` table of a mapping file."""
+
     name: str
     state_topic: str
     command_topic: str | None = None  # where requests are seen

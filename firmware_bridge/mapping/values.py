@@ -8,27 +8,31 @@ from firmware_bridge.tracking.control import Control, Scene
 from firmware_bridge.tracking.message import Events, Message
 from firmware_bridge.tracking.meter import Meter
 from firmware_bridge.tracking.tracked_device import Button, TrackedDevice
-from firmware_bridge.tracking.words import MODES, SWITCHING
+from firmware_bridge.tracking.words import MODES, SWITCHING, Words
 
 _USUAL = ("open", "closed", "opening", "closing", "locked", "unlocked", "playing", "paused", "idle")
 _WORDS = {**SWITCHING, **MODES, **{word: word for word in _USUAL}}
+# Where the category is known, the words of other kinds of device are no states.
+_WORDS_OF: dict[str, Words] = dict.fromkeys(("light", "switch", "fan"), SWITCHING)
 _NUMBER = re.compile(
     r"(-?[0-9]{1,9}(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,2})?)(?: ?[^\d\s,.].{0,8})?"
 )  # and a unit
 
 
 class Values:
+    """Turns the payloads on one rule's topics into a device's reports and requests."""
+
     def __init__(self, rule: MappingRule, tracked: TrackedDevice) -> None:
-        self._rule, self._thing = rule, tracked
+        self._rule, self._tracked = rule, tracked
         self._absent = False
         self._path = rule.key.split(".") if rule.key else []
         self._listed = {payload.lower(): state.lower() for payload, state in rule.states.items()}
-        self._states = self._listed or _WORDS
+        self._states = self._listed or _WORDS_OF.get(rule.category or "", _WORDS)
         sent = {payload.lower(): state for state, payload in rule.commands.items()}
         self._requests = {"toggle": "toggle", **self._states, **sent}
 
     def report(self, message: Message) -> Events:
-        tracked, value, level = self._thing, self._value(message), self._rule.level
+        tracked, value, level = self._tracked, self._value(message), self._rule.level
         if value is None or value == "":
             return ()
         if isinstance(tracked, Scene):
@@ -56,10 +60,10 @@ class Values:
                 return tracked.dim(level, number, message)
             return tracked.level(level, number, message)
         state = tracked.word(value, self._states)
-        return tracked.report("" if state == "toggle" else state, message)
+        return tracked.report(state, message)
 
     def request(self, message: Message) -> Events:
-        control, level = self._thing, self._rule.level
+        control, level = self._tracked, self._rule.level
         if not isinstance(control, Control) or message.retained:
             return ()
         value = self._value(message)
@@ -73,7 +77,7 @@ class Values:
         for key in self._path:
             value = value.get(key) if isinstance(value, dict) else None
         if isinstance(value, dict | list):
-            self._thing.skipped["unexpected value"] += 1
+            self._tracked.skipped["unexpected value"] += 1
             return None
         return value
 

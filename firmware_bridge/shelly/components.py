@@ -5,8 +5,9 @@ import re
 from msgspec.structs import replace
 
 from firmware_bridge.device_record import Command, DeviceRecord
-from firmware_bridge.event import Cause
+from firmware_bridge.event import Cause, Details
 from firmware_bridge.names import guarded, label
+from firmware_bridge.tracking import colour
 from firmware_bridge.tracking.control import Control
 from firmware_bridge.tracking.message import Events, Fields, Message
 from firmware_bridge.tracking.meter import Meter
@@ -27,7 +28,7 @@ _METERS = {
 }
 _SENSORS = {"input": ("state", ""), "presencezone": ("value", "presence")}
 _HEADINGS = {"opening": "opening", "closing": "closing", "calibrating": "", "stopped": "stopped"}
-_CHANGES = frozenset({"output", "brightness", "state", "current_pos", "target_C"})
+_CHANGES = frozenset({"output", "brightness", "state", "current_pos", "target_C", "rgb", "ct"})
 # Other sources, such as MQTT, WS_in or a script's loopback, serve people and automations alike.
 _CAUSES: dict[str, Cause] = {
     **dict.fromkeys(("button", "switch", "ui", "short_push", "long_push", "double_push"), "person"),
@@ -36,10 +37,12 @@ _CAUSES: dict[str, Cause] = {
 
 
 class Components:
+    """The controls, sensors and buttons under one prefix, made as messages show them."""
+
     def __init__(self, prefix: str, node: Node) -> None:
         self._prefix, self._node = prefix, node
         self._source: object = None
-        self._things: dict[tuple[str, str], TrackedDevice] = {}
+        self._devices: dict[tuple[str, str], TrackedDevice] = {}
 
     def skip(self) -> Events:
         self._node.skip("unexpected value")
@@ -49,21 +52,21 @@ class Components:
         """A notification's `src` is the hardware's own name, whatever the prefix."""
         if source != self._source and isinstance(source, str):
             self._source = source
-            for (component, suffix), tracked in self._things.items():
+            for (component, suffix), tracked in self._devices.items():
                 tracked.describe(replace(tracked.about, identity=self._identity(component, suffix)))
 
     def report(self, component: str, status: Fields, message: Message) -> Events:
         kind = component.partition(":")[0]
         events: Events = ()
         if kind in _CONTROLS and not status.keys().isdisjoint(_CHANGES):
-            control = self._thing(Control, component, _CONTROLS[kind])
+            control = self._tracked(Control, component, _CONTROLS[kind])
             events = _report_control(control, kind, status, message) if control else ()
         elif kind in _SENSORS and (value := status.get(_SENSORS[kind][0])) is not None:
-            sensor = self._thing(TrackedDevice, component, _SENSORS[kind][1])
+            sensor = self._tracked(TrackedDevice, component, _SENSORS[kind][1])
             events = sensor.read(value, ON_OFF, message) if sensor else ()
         if kind in _METERS:
             field, category = _METERS[kind]
-            if field in status and (meter := self._thing(Meter, component, category, "/" + category)):
+            if field in status and (meter := self._tracked(Meter, component, category, "/" + category)):
                 events += meter.measure(status[field], message)
         return events
 
@@ -72,12 +75,12 @@ class Components:
         # Each press also sends btn_down and btn_up.
         if not isinstance(component, str) or not isinstance(gesture, str) or not gesture.endswith("_push"):
             return ()
-        button = self._thing(Button, component, "button", "/button")
+        button = self._tracked(Button, component, "button", "/button")
         return button.press(gesture, message) if button else ()
 
     def request(self, component: str, verb: str, params: Fields, message: Message) -> Events:
         category = _CONTROLS.get(component.partition(":")[0])
-        control = self._thing(Control, component, category) if category else None
+        control = self._tracked(Control, component, category) if category else None
         if control is None:
             return ()
         if verb in ("toggle", "open", "close"):
@@ -93,8 +96,8 @@ class Components:
             return events
         return events + control.request_level("brightness", params.get("brightness"), message)
 
-    def _thing(self, kind: type[Part], component: str, category: str, suffix: str = "") -> Part | None:
-        tracked = self._things.get((component, suffix))
+    def _tracked(self, kind: type[Part], component: str, category: str, suffix: str = "") -> Part | None:
+        tracked = self._devices.get((component, suffix))
         if isinstance(tracked, kind):
             return tracked
         match = _COMPONENT.fullmatch(component)
@@ -107,7 +110,7 @@ class Components:
             title, guarded(category, title) or None, None, self._identity(component, suffix), (), moves
         )
         key = f"shelly/{self._prefix}/{component}{suffix}"
-        made = self._things[component, suffix] = self._node.tracked(kind, key, about)
+        made = self._devices[component, suffix] = self._node.tracked(kind, key, about)
         return made
 
     def _identity(self, component: str, suffix: str) -> str | None:
@@ -123,12 +126,21 @@ def _report_control(control: Control, kind: str, status: Fields, message: Messag
     if kind == "thermostat":
         return control.level("temperature", status.get("target_C"), message)
     if kind != "cover":
-        events = control.read(status.get("output"), ON_OFF, message)
+        shade = None if kind == "switch" else _colour(status)
+        events = control.light(status.get("output"), ON_OFF, shade, message)
         return events + control.level("brightness", status.get("brightness"), message)
     state, position = status.get("state"), status.get("current_pos")
     if state in ("open", "closed"):
         state, position = "stopped", 100 * (state == "open") if position is None else position
     return control.travel(control.word(state, _HEADINGS), position, message)
+
+
+def _colour(status: Fields) -> Details | None:
+    """A lamp that has both forms names its `mode`, but a notification has only what changed."""
+    rgb, mode = status.get("rgb"), status.get("mode")
+    if isinstance(rgb, list) and mode != "cct":
+        return colour.from_rgb(*rgb)
+    return colour.from_kelvin(status.get("ct")) if mode != "rgb" else None
 
 
 def _commands(topic: str, kind: str, number: str) -> dict[str, Command]:
@@ -144,6 +156,10 @@ def _commands(topic: str, kind: str, number: str) -> dict[str, Command]:
         return {"temperature": call("Thermostat.SetConfig", ',"config":{"target_C":$value}')}
     method = f"{_LIGHTS.get(kind, 'Switch')}.Set"
     moves = {"on": call(method, ',"on":true'), "off": call(method, ',"on":false')}
-    return (
-        moves if kind == "switch" else {**moves, "brightness": call(method, ',"on":true,"brightness":$value')}
-    )
+    if kind != "switch":
+        moves["brightness"] = call(method, ',"on":true,"brightness":$value')
+    if kind in ("rgb", "rgbw"):
+        moves["rgb_color"] = call(method, ',"on":true,"rgb":[$red,$green,$blue]')
+    if kind == "cct":
+        moves["color_temp_kelvin"] = call(method, ',"on":true,"ct":$kelvin')
+    return moves

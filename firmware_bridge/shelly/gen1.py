@@ -21,7 +21,8 @@ _CHANNELS = "relay|light|white|color|roller|thermostat|input|input_event|emeter|
 _LIGHTS = ("light", "white", "color")
 _METERS = {"lux": "illuminance", "temperature": "temperature", "humidity": "humidity"}
 _SENSORS = {"state": "opening", "motion": "motion", "vibration": "vibration"}
-_STATES = {**ON_OFF, "overpower": "off", "open": "on", "close": "off", "-1": ""}
+_OUTPUT_STATES = {**ON_OFF, "overpower": "off"}
+_SENSOR_STATES = {**ON_OFF, "open": "on", "close": "off", "-1": ""}
 _HEADINGS = {"open": "opening", "close": "closing", "stop": "stopped"}
 _GESTURES = {
     "s": "single",
@@ -34,6 +35,8 @@ _GESTURES = {
 
 
 class Shelly(TopicDialect):
+    """Reads Shelly devices of the first generation."""
+
     def __init__(self, bases: Sequence[str], nodes: Nodes) -> None:
         super().__init__()
         self.topics = [f"{base}/#" for base in bases]
@@ -53,14 +56,14 @@ class Shelly(TopicDialect):
         key, title = f"{node}/{channel}/{number}", label(name, number.strip("0"))
         if rest == "power" or channel.startswith("ext_"):
             category = rest or channel.removeprefix("ext_")
-            meter = self._thing(Meter, node, topic, label(title, category), category)
+            meter = self._tracked(Meter, node, topic, label(title, category), category)
             return lambda message: meter.measure(message.text(), message)
         if channel == "input":
             return partial(
-                self._input, node, number, self._thing(TrackedDevice, node, key, label(title, "input"))
+                self._input, node, number, self._tracked(TrackedDevice, node, key, label(title, "input"))
             )
         if channel == "input_event":
-            return partial(self._press, self._thing(Button, node, key, title, "button"))
+            return partial(self._press, self._tracked(Button, node, key, title, "button"))
         if channel == "roller":
             return self._bind_roller(node, key, title, rest)
         if channel == "thermostat" and rest == "command/target_t":
@@ -75,7 +78,7 @@ class Shelly(TopicDialect):
         moves = commands(f"{key}/command", on="on", off="off")
         if channel != "relay":
             moves["brightness"] = Command(f"{key}/set", f'{{"turn":"on","{field}":$value}}')
-        output = self._thing(Control, node, key, title, "switch" if channel == "relay" else "light", moves)
+        output = self._tracked(Control, node, key, title, "switch" if channel == "relay" else "light", moves)
 
         def status(message: Message) -> Events:
             fields = message.fields()
@@ -91,7 +94,7 @@ class Shelly(TopicDialect):
             return events + output.request_level("brightness", level, message)
 
         readers: dict[str, Reader] = {
-            "": lambda message: output.read(message.text(), _STATES, message),
+            "": lambda message: output.read(message.text(), _OUTPUT_STATES, message),
             "command": lambda message: output.request(message.text(), SWITCHING, message),
             "status": status,
             "set": request,
@@ -101,7 +104,7 @@ class Shelly(TopicDialect):
     def _bind_roller(self, node: str, key: str, title: str, rest: str) -> Reader | None:
         moves = commands(f"{key}/command", open="open", closed="close")
         moves["position"] = Command(f"{key}/command/pos", "$value")
-        roller = self._thing(Control, node, key, title, "cover", moves)
+        roller = self._tracked(Control, node, key, title, "cover", moves)
         readers: dict[str, Reader] = {
             "": lambda message: roller.travel(roller.word(message.text(), _HEADINGS), None, message),
             # Uncalibrated, it says -1.
@@ -120,13 +123,13 @@ class Shelly(TopicDialect):
         if other == "status":
             return partial(self._status, node, name)
         if sensed in _METERS:
-            meter = self._thing(Meter, node, f"{node}/{other}", label(name, sensed), _METERS[sensed])
+            meter = self._tracked(Meter, node, f"{node}/{other}", label(name, sensed), _METERS[sensed])
             return lambda message: meter.measure(message.text(), message)
         if sensed in _SENSORS:
-            sensor = self._thing(
+            sensor = self._tracked(
                 TrackedDevice, node, f"{node}/{other}", label(name, sensed), _SENSORS[sensed]
             )
-            return lambda message: sensor.read(message.text(), _STATES, message)
+            return lambda message: sensor.read(message.text(), _SENSOR_STATES, message)
         return None
 
     def _status(self, node: str, name: str, message: Message) -> Events:
@@ -136,8 +139,8 @@ class Shelly(TopicDialect):
             return self._thermostat(node, name).level("temperature", target.get("value"), message)
         if "motion" not in fields:
             return ()
-        motion = self._thing(TrackedDevice, node, f"{node}/sensor/motion", label(name, "motion"), "motion")
-        light = self._thing(Meter, node, f"{node}/sensor/lux", label(name, "lux"), "illuminance")
+        motion = self._tracked(TrackedDevice, node, f"{node}/sensor/motion", label(name, "motion"), "motion")
+        light = self._tracked(Meter, node, f"{node}/sensor/lux", label(name, "lux"), "illuminance")
         return motion.read(fields["motion"], ON_OFF, message) + light.measure(fields.get("lux"), message)
 
     def _input(self, node: str, number: str, contact: TrackedDevice, message: Message) -> Events:
@@ -163,9 +166,9 @@ class Shelly(TopicDialect):
     def _thermostat(self, node: str, name: str) -> Control:
         key = f"{node}/thermostat/0"
         moves = {"temperature": Command(f"{key}/command/target_t", "$value")}
-        return self._thing(Control, node, key, label(name), "climate", moves)
+        return self._tracked(Control, node, key, label(name), "climate", moves)
 
-    def _thing(
+    def _tracked(
         self,
         kind: type[Part],
         node: str,

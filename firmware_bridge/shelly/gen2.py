@@ -15,6 +15,8 @@ BASES = ("+", "+/+", "+/+/+")  # a device's whole prefix
 
 
 class Shelly2(TopicDialect):
+    """Reads the notifications, statuses and commands of Shelly devices of Gen2 and later."""
+
     def __init__(self, bases: Sequence[str], nodes: Nodes) -> None:
         super().__init__()
         # `home` is the base of `home/kitchen`, and may be a prefix itself.

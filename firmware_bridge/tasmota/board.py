@@ -11,25 +11,30 @@ from firmware_bridge.tracking.tracked_device import TrackedDevice
 from firmware_bridge.tracking.words import SWITCHING
 
 FAN_SPEEDS = 3
-_LIGHT, _SHUTTER = 2, 3
+_LIGHT, _SHUTTER = 2, 3  # uses of a relay, in `Discovery.rl`
 
 
 class Discovery(Struct):
+    """A device's retained description of itself, under Tasmota's own short keys."""
+
     t: str  # topic
     mac: str = ""
-    ft: str = "%prefix%/%topic%/"
-    tp: tuple[str, str, str] = ("cmnd", "stat", "tele")
-    hn: str = ""
+    ft: str = "%prefix%/%topic%/"  # FullTopic
+    tp: tuple[str, str, str] = ("cmnd", "stat", "tele")  # the prefixes
+    hn: str = ""  # host name
+    md: str = ""  # the model, or the name of its template
     dn: str = ""  # the device's name
     fn: tuple[str | None, ...] = ()  # each relay's name
     rl: tuple[int, ...] = ()  # each relay's use
     state: tuple[str, ...] = ()  # its words for off, on and toggle
     sho: tuple[int, ...] = ()  # each shutter's options
-    so: dict[str, int] = {}
+    so: dict[str, int] = {}  # SetOptions, by number
     lt_st: int = 0  # the light's channels
 
 
 class Board:
+    """One Tasmota device. It makes its controls and sensors as messages show them."""
+
     def __init__(self, name: str, command_topic: str, node: Node) -> None:
         self.name, self.node = name, node
         self.words = {**SWITCHING, "2": "toggle", "blink": "", "blinkoff": "", "3": "", "4": "", "hold": ""}
@@ -87,7 +92,16 @@ class Board:
             "closed": Command(f"{topic}Close{number}", ""),
             "position": Command(f"{topic}Position{number}", "$value", scale, offset),
         }
-        return self.part(Control, f"shutter{number}", "cover", moves)
+        suffix = f"shutter{number}"
+        if suffix not in self._others:
+            # Tasmota calls any motor a shutter, a garage door's too, so only its owner's words give a class.
+            relays = [index for index, use in enumerate(self.found.rl) if use == _SHUTTER]
+            own = relays[2 * number - 2 : 2 * number]
+            names = [name for index, name in enumerate(self.found.fn) if name and index in own]
+            category = guarded("cover", self._title(), self.name, self.found.md, *names)
+            about = self._about(label(self._title(), suffix), suffix, category, moves)
+            self._others[suffix] = self.node.tracked(Control, f"tasmota/{self.name}/{suffix}", about)
+        return self.part(Control, suffix, None)
 
     def inverted(self, shutter: int) -> bool:
         return any(options & 1 for options in self.found.sho[shutter - 1 : shutter])
@@ -114,7 +128,8 @@ class Board:
         switching = commands(f"{self._command_topic}POWER{suffix}", on="ON", off="OFF")
         if number == self.dimmed:
             switching["brightness"] = Command(f"{self._command_topic}Dimmer", "$value")
-        about = self._about(title, str(number), "light" if lights else "switch", switching)
+        category = "light" if lights else guarded("switch", title, self.name)
+        about = self._about(title, str(number), category, switching)
         key = f"tasmota/{self.name}/{suffix}".rstrip("/")
         relay = self.relays[number] = self.node.tracked(Control, key, about)
         return relay
@@ -123,9 +138,7 @@ class Board:
         self, title: str, suffix: str, category: str | None, moves: dict[str, Command]
     ) -> DeviceRecord:
         identity = f"{self.found.mac[:32]}/{suffix}" if self.found.mac else None
-        return DeviceRecord(
-            title, category and guarded(category, title, self.name), identity=identity, commands=moves
-        )
+        return DeviceRecord(title, category, identity=identity, commands=moves)
 
     def _title(self) -> str:
         return self.name if self.found.dn in ("", "Tasmota") else self.found.dn

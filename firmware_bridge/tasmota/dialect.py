@@ -10,8 +10,9 @@ from firmware_bridge.filters import covers
 from firmware_bridge.tasmota.board import Board, Discovery
 from firmware_bridge.tasmota.reports import read_report
 from firmware_bridge.tasmota.requests import read_request
-from firmware_bridge.tracking.message import MAX_BYTES, Events, Message, Reader, decode
+from firmware_bridge.tracking.message import MAX_BYTES, Events, Message, Reader
 from firmware_bridge.tracking.nodes import Nodes
+from firmware_bridge.tracking.salvage import salvage
 from firmware_bridge.tracking.topics import TopicDialect, ignore
 
 # What stands before cmnd, stat and tele: nothing, as Tasmota comes, or one or two levels.
@@ -33,6 +34,8 @@ def as_filter(base: str) -> str:
 
 
 class Tasmota(TopicDialect):
+    """Reads Tasmota's reports, commands and discovery messages."""
+
     def __init__(self, bases: Sequence[str], nodes: Nodes) -> None:
         super().__init__()
         self.topics = [
@@ -80,7 +83,7 @@ class Tasmota(TopicDialect):
     def _discover(self, message: Message) -> Events:
         if not message.payload:
             return ()
-        found = decode(message.payload, _discovery, MAX_BYTES)
+        found = salvage(message.payload, _discovery, MAX_BYTES, self._nodes.skipped)
         topic = found.ft.rstrip("/") + "/POWER"
         known = {"prefix": found.tp[0], "topic": found.t, "hostname": found.hn, "id": found.mac[-6:]}
         topic = re.sub("%(prefix|topic|hostname|id)%", lambda match: known[match[1]][:64], topic[:255])

@@ -19,7 +19,6 @@ _METERS = {
     "CarbonDioxide": "carbon_dioxide",
 }
 _HEADINGS = {"1": "opening", "-1": "closing", "0": "stopped"}
-_INVERTED = {"1": "closing", "-1": "opening", "0": "stopped"}
 _ALWAYS_JSON = ("RESULT", "STAT", "SENSOR")
 _MAX_FIELD = 32
 
@@ -69,9 +68,10 @@ def _read_part(board: Board, name: str, number: int, value: Any, message: Messag
         shutter = board.shutter(number)
         events = () if board.found.rl else board.drives({2 * number - 1, 2 * number}, message)
         status = value if isinstance(value, dict) else {"Position": value}
-        position, inverted = shutter.scaled("position", status.get("Position")), board.inverted(number)
-        heading = shutter.word(status.get("Direction"), _INVERTED if inverted else _HEADINGS)
-        position = 100 - position if inverted and position is not None else position
+        position = shutter.scaled("position", status.get("Position"))
+        if position is not None and board.inverted(number):  # which leaves `Direction` as it is
+            position = 100 - position
+        heading = shutter.word(status.get("Direction"), _HEADINGS)
         return events + shutter.travel(heading, position, message)
     if name not in ("button", "switch"):
         return ()

@@ -6,11 +6,12 @@ from firmware_bridge.tasmota.board import FAN_SPEEDS, Board
 from firmware_bridge.tracking.message import Events, Message
 from firmware_bridge.tracking.words import MOVING
 
-MAX_BACKLOG = 30  # Tasmota's own limit
+MAX_BACKLOG, _MAX_SHUTTERS = 30, 16  # Tasmota's own limits
 _COMMAND = re.compile(
     r"(backlog|json|power|dimmer|fanspeed|shutter(?:open|close|toggle|position))([0-9]{0,2})"
 )
 _NUMBER = re.compile(r"[0-9]{1,3}")
+_MOVES = ("shutteropen", "shutterclose", "shuttertoggle")
 _POSITIONS = {**MOVING, "up": "open", "down": "closed"}
 
 
@@ -29,15 +30,20 @@ def read_request(board: Board, command: str, message: Message) -> Events:
         if name.lower() == "delay":  # what follows is not asked for now
             break
         if match := _COMMAND.fullmatch(name.lower()):
-            events += _request(board, match[1], int(match[2] or 1), value.strip(), message)
+            value = value.strip()
+            # `ShutterOpen 2` is another way to write `ShutterOpen2`.
+            in_value = match[1] in _MOVES and _NUMBER.fullmatch(value)
+            number = int(match[2] or (value if in_value else 1))
+            events += _request(board, match[1], number, value, message)
     return events
 
 
 def _request(board: Board, name: str, number: int, value: str, message: Message) -> Events:
-    if name.startswith("shutter") and number:
+    if name.startswith("shutter") and 0 < number <= _MAX_SHUTTERS:
         shutter = board.shutter(number)
         if name != "shutterposition":
             return shutter.request(name.removeprefix("shutter"), MOVING, message)
+        value = value.partition(",")[0]  # a tilt may follow
         if _NUMBER.fullmatch(value):
             position = 100 - int(value) if board.inverted(number) else value
             return shutter.request_level("position", position, message)

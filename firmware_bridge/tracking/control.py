@@ -1,18 +1,21 @@
-"""Things that a person can operate: their levels, their travel, and the requests sent to them."""
+"""Devices that a person can operate: their levels, their travel, and the requests sent to them."""
 
 from collections import Counter
 
-from firmware_bridge.event import Level
+from firmware_bridge.event import Details, Level
+from firmware_bridge.tracking.colour import looks_alike
 from firmware_bridge.tracking.message import Events, Message
 from firmware_bridge.tracking.tracked_device import TrackedDevice
 from firmware_bridge.tracking.travel import Travel
 from firmware_bridge.tracking.words import Words
 
-_FADE = 5.0  # seconds
+_FADE = 5.0  # seconds for which a lamp may dim down after it was told to go off
 _ENDS = {"open": 100.0, "closed": 0.0}
 
 
 class Control(TrackedDevice):
+    """A device that a person can operate, with its levels, its colour and, for a cover, its travel."""
+
     kind = "control"
 
     def __init__(self, key: str, route: str, skipped: Counter[str]) -> None:
@@ -28,6 +31,17 @@ class Control(TrackedDevice):
         if state == "off":
             self._fading = -1.0
         return super().report(state, message)
+
+    def light(self, value: object, words: Words, colour: Details | None, message: Message) -> Events:
+        """A lamp's state with its colour (None if not told). A new colour alone repeats the state `on`."""
+        last = self.details
+        if colour is None or (last is not None and looks_alike(colour, last)):
+            return self.read(value, words, message)
+        self.details = colour
+        events = self.read(value, words, message)
+        if self.state != "on" or any(event.state for event in events):
+            return events
+        return events + self._changed("on", None, last is not None, message.now <= self._waking, message)
 
     def scaled(self, level: Level, value: object, full: float = 100) -> float | None:
         """A set point in degrees, or else a whole percentage of `full`."""
@@ -64,8 +78,14 @@ class Control(TrackedDevice):
     def travel(self, heading: str, value: object, message: Message, full: float = 100) -> Events:
         """A cover's `opening`, `closing` or `stopped` (empty if not told) and its position (or None)."""
         position, last = self.scaled("position", value, full), self.levels.get("position")
+        if self._travel.is_drift(heading, position, last, message.now):
+            position = last
         state = self._travel.follow(heading, position, last, self.state, message.now)
         return self.report(state, message) + self.level("position", position, message)
+
+    def has_just_moved(self, now: float) -> bool:
+        """Whether a cover's position changed moments ago, and it has not been sent anywhere since."""
+        return self._travel.has_just_moved(now)
 
     def request(self, value: object, words: Words, message: Message) -> Events:
         state = "" if message.retained else self.word(value, words)
@@ -92,6 +112,8 @@ class Control(TrackedDevice):
 
 
 class Scene(TrackedDevice):
+    """A scene that a gateway stores and can be asked to recall."""
+
     kind = "control"
     follows_node = False
 

@@ -18,6 +18,8 @@ _decoder = msgspec.json.Decoder()
 
 
 class Message(msgspec.Struct, gc=False):
+    """A payload, whether the broker replayed it, and when it arrived."""
+
     payload: bytes
     retained: bool
     now: float

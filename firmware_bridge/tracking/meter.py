@@ -11,6 +11,8 @@ METERS = {"power": 3.0, "illuminance": 3.0, "temperature": 0.5, "humidity": 0.0,
 
 
 class Meter(TrackedDevice):
+    """A numeric sensor, whose readings are thinned out."""
+
     follows_node = False
 
     def __init__(self, key: str, route: str, skipped: Counter[str]) -> None:

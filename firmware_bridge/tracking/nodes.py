@@ -1,4 +1,4 @@
-"""The hardware that an ecosystem has shown so far. A node's things go offline together."""
+"""The hardware that an ecosystem has shown so far. A node's devices go offline together."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -12,6 +12,7 @@ from firmware_bridge.tracking.tracked_device import TrackedDevice
 from firmware_bridge.tracking.words import ON_OFF, Words
 
 MAX_DEVICES = 10_000  # an ecosystem
+_AWAKE = 300.0  # seconds; a node of sensors that goes offline sooner than this after coming online is asleep
 ONLINE: Words = {**ON_OFF, "online": "on", "offline": "off"}
 
 # Whose word it is: the device's own, its hub's about it, or the hub's about itself.
@@ -20,6 +21,8 @@ Part = TypeVar("Part", bound=TrackedDevice)
 
 
 class Nodes:
+    """All nodes of one ecosystem by name, and their devices by key."""
+
     def __init__(self, route: str, skipped: Counter[str]) -> None:
         self.route, self.skipped = route, skipped
         self.devices: dict[str, TrackedDevice] = {}
@@ -49,10 +52,13 @@ class Nodes:
 
 
 class Node:
+    """One piece of hardware, which holds controls, sensors and buttons."""
+
     def __init__(self, nodes: Nodes) -> None:
         self.devices: dict[str, TrackedDevice] = {}
         self._nodes = nodes
-        self._down: frozenset[str] = frozenset()
+        self._down: frozenset[str] = frozenset()  # the speakers that say it is offline
+        self._awake_until = -1.0
 
     def tracked(self, kind: type[Part], key: str, about: DeviceRecord | None = None) -> Part:
         known = self._nodes.devices
@@ -76,12 +82,21 @@ class Node:
             if value != "":
                 self.skip("unexpected value")
             return ()
+        # A node without controls may run on a battery. It wakes to report a change, and then sleeps again.
+        sleeps = of != "gateway" and all(tracked.kind != "control" for tracked in self.devices.values())
+        if of == "device" and not message.retained:
+            if state == "on":
+                self._awake_until = message.now + _AWAKE
+            elif sleeps and self.devices and message.now < self._awake_until:
+                return ()
         self._down = self._down - {of} if state == "on" else self._down | {of}
         devices = (tracked for tracked in self.devices.values() if tracked.follows_node)
         # A device that restarts quickly shows only a fresh `online`. A hub repeats that for other reasons.
         online, restarted = not self._down, of == "device"
         return tuple(
-            event for one in devices for event in one.set_online(online, message, restarted=restarted)
+            event
+            for one in devices
+            for event in one.set_online(online, message, restarted=restarted, woke=sleeps)
         )
 
 

@@ -14,6 +14,8 @@ def ignore(message: Message) -> Events:
 
 
 class TopicDialect(ABC):
+    """A dialect that binds each topic to a reader once, and remembers it."""
+
     topics: Sequence[str]
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from firmware_bridge.device_record import DeviceRecord
-from firmware_bridge.event import Cause, Event, Kind, Level
+from firmware_bridge.event import Cause, Details, Event, Kind, Level
 from firmware_bridge.filters import is_topic
 from firmware_bridge.numbers import as_number
 from firmware_bridge.tracking.message import Events, Message
@@ -19,7 +19,7 @@ _LARGEST = 1e9  # devices report larger numbers only to say that they have no re
 
 
 class TrackedDevice:
-    """Every method returns the events that are news, which is mostly none."""
+    """Remembers a device's last state. Each method returns the events that are new, which is mostly none."""
 
     kind: Kind = "sensor"
     follows_node = True  # is unavailable while its node is offline
@@ -29,10 +29,11 @@ class TrackedDevice:
         self.about = DeviceRecord()
         self.state: str | None = None
         self.offline = False
-        self._told = False
-        self._waking = -1.0
-        self._heard: tuple[Level | None, ...] = ()
-        self._witness: tuple[float, Cause] = (-1.0, "unknown")
+        self.details: Details | None = None  # reported with the state `on`
+        self._told = False  # its record has been passed on
+        self._waking = -1.0  # until when first reports only restore a state
+        self._heard: tuple[Level | None, ...] = ()  # what has been reported since it came online
+        self._witness: tuple[float, Cause] = (-1.0, "unknown")  # until when changes have this cause
 
     def describe(self, about: DeviceRecord) -> None:
         if not all(is_topic(command.topic) for command in about.commands.values()):
@@ -65,7 +66,7 @@ class TrackedDevice:
         return self.report(self.word(value, words), message)
 
     def report(self, state: str, message: Message) -> Events:
-        if not state:
+        if not state or state == "toggle":  # a request's word, which some devices echo
             return ()
         restored = message.now <= self._waking and self._first_since_waking(None)
         if state == self.state:
@@ -82,12 +83,15 @@ class TrackedDevice:
         if not message.retained:
             self._witness = (message.now + WITNESS, cause)
 
-    def set_online(self, online: bool, message: Message, *, restarted: bool = False) -> Events:
+    def set_online(
+        self, online: bool, message: Message, *, restarted: bool = False, woke: bool = False
+    ) -> Events:
+        """After `restarted`, its next report restores a state. If it `woke`, that report is why it did."""
         was_offline, self.offline = self.offline, not online
         if not online:
             gone = not was_offline and (self._told or bool(self._last_known(message)))
             return (self._event("unavailable", message, seed=message.retained),) if gone else ()
-        if not message.retained and (was_offline or restarted):
+        if not (message.retained or woke) and (was_offline or restarted):
             self._waking, self._heard = message.now + WAKING, ()
         return self._last_known(message) if was_offline else ()
 
@@ -116,10 +120,14 @@ class TrackedDevice:
 
     def _event(self, state: str, message: Message, **fields: Any) -> Event:
         now = message.now
+        if self.details and state == "on" and "command" not in fields:
+            fields["details"] = self.details
         return Event(now, self.key, state, self.kind, arrival=now, route=self.route, **fields)
 
 
 class Button(TrackedDevice):
+    """A key or remote. It has no state, so the same gesture twice is two presses."""
+
     kind = "button"
     follows_node = False
 

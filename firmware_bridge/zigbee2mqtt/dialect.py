@@ -15,6 +15,8 @@ _REQUEST = re.compile(r"(.+?)/(get|set)(?:/(.+))?")
 
 
 class Zigbee2MQTT(TopicDialect):
+    """Reads one or more instances of Zigbee2MQTT, each under its base topic."""
+
     def __init__(self, bases: Sequence[str], nodes: Nodes) -> None:
         super().__init__()
         self.topics = [f"{base}/#" for base in bases]

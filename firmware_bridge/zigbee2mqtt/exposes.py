@@ -30,9 +30,12 @@ _LEVELS: dict[str, tuple[Level, float]] = {
     "cover": ("position", 100),
     "fan": ("speed", 254),
 }
+_DETAILS = {"rgb_color": {"color_xy", "color_hs"}, "color_temp_kelvin": {"color_temp"}}
 
 
 class Part(Struct, frozen=True):
+    """One control, sensor or button of a Zigbee device: which fields it reports, and how it is set."""
+
     role: str  # light, switch, cover, lock, fan, climate, siren; or sensor, meter, button
     suffix: str  # of the device's name
     field: str = ""
@@ -44,6 +47,7 @@ class Part(Struct, frozen=True):
     adjustable: bool = False  # the level can be set by a number
     steps: tuple[str, ...] = ()  # a fan's speeds, where they are words
     category: str = ""
+    details: tuple[str, ...] = ()  # what can be set of a lamp's colour: rgb_color, color_temp_kelvin
 
 
 def parts_of(exposes: Iterable[Expose]) -> list[Part]:
@@ -104,6 +108,10 @@ def _control(role: str, features: tuple[Expose, ...], endpoint: str) -> Iterator
         part = _switching(role, endpoint, state)
     if not state.access & SETTABLE:
         part = replace(part, payloads={})
+    elif role == "light":
+        settable_names = {name for name, feature in by_name.items() if feature.access & SETTABLE}
+        details = tuple(detail for detail, names in _DETAILS.items() if settable_names & names)
+        part = replace(part, details=details)
     level, full = _LEVELS.get(role, (None, 0))
     if level and (feature := by_name.get(level)):
         full = feature.value_max if feature.value_max and feature.value_max >= 1 else full

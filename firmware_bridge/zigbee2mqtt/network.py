@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from firmware_bridge.errors import MalformedEvent
+from firmware_bridge.names import GUARDED
 from firmware_bridge.tracking.control import Control
 from firmware_bridge.tracking.message import Events, Fields, Message
 from firmware_bridge.tracking.nodes import Nodes
-from firmware_bridge.zigbee2mqtt.exposes import parts_of
+from firmware_bridge.zigbee2mqtt.exposes import Part, parts_of
 from firmware_bridge.zigbee2mqtt.guess import guess
 from firmware_bridge.zigbee2mqtt.listing import ListedDevice, ListedGroup, entries
 from firmware_bridge.zigbee2mqtt.unit import Unit
@@ -23,6 +24,8 @@ _GROUP_STATES: dict[str, Fields] = {
 
 
 class Network:
+    """The units under one base topic, as its lists and its messages have shown them."""
+
     def __init__(self, base: str, nodes: Nodes) -> None:
         self.base, self._nodes = base, nodes
         self.units: dict[str, Unit] = {}
@@ -79,7 +82,8 @@ class Network:
     def _list_device(self, entry: ListedDevice, before: Unit | None) -> Unit:
         assert entry.definition
         unit = self._claim(entry.friendly_name, entry.ieee_address)
-        unit.plan(parts_of(entry.definition.exposes), entry.definition.description or "")
+        definition = entry.definition
+        unit.plan(parts_of(definition.exposes), (definition.description or "", definition.model or ""))
         for number, endpoint in entry.endpoints.items():
             name = str(endpoint.name or number)
             name = unit.endpoints[number] = name if unit.endpoints.get(name) == name else ""
@@ -105,24 +109,26 @@ class Network:
 
     def _list_group(self, entry: ListedGroup) -> Unit:
         unit = self._claim(entry.friendly_name, f"{self.base}/group/{entry.id}")
-        members: dict[str, tuple[str, Control]] = {}
+        members: dict[str, tuple[Part, Control]] = {}
         for member in entry.members:
             if device := self._devices.get(member.ieee_address):
                 number = str(member.endpoint)
                 suffixes = (device.endpoints.get(number), number, f"l{number}")
-                by_suffix = {part.suffix: (part.role, control) for part, control in device.controls}
+                by_suffix = {part.suffix: (part, control) for part, control in device.controls}
                 if found := next(
                     (by_suffix[one] for one in suffixes if one in by_suffix and one), by_suffix.get("")
                 ):
                     members[found[1].key] = found
-        roles = {role for role, _ in members.values()}
+        roles = {part.role for part, _ in members.values()}
         role = next((role for role in _GROUP_STATES if role in roles), None)
         unit.listed = role is not None
         if role:
             # A group is as risky to operate as its riskiest member.
             categories = [control.about.category or "" for _, control in members.values()]
-            category = max(categories, key=lambda one: {"light": 0, "cover": 1, "switch": 2}.get(one, 3))
-            parts = [replace(part, category=category) for part in parts_of(guess(_GROUP_STATES[role]))]
+            category = max(categories, key=_risk)
+            details = tuple(sorted({detail for part, _ in members.values() for detail in part.details}))
+            parts = parts_of(guess(_GROUP_STATES[role]))
+            parts = [replace(part, category=category, details=details) for part in parts]
             unit.plan(parts, members=tuple(members))
         for scene in entry.scenes:
             unit.scene(scene.id, scene.name)
@@ -144,6 +150,11 @@ class Network:
                     events += unit.node.read_online("offline", message)
                 self._nodes.forget(unit.topic)
         return tuple(events)
+
+
+def _risk(category: str) -> int:
+    """A blind or a fan is as harmless as a light, but tells more about the group."""
+    return 4 if category in (*GUARDED, "lock") else {"light": 0, "cover": 2, "switch": 3}.get(category, 1)
 
 
 def _introduce(units: Iterable[Unit], message: Message) -> Events:

@@ -11,10 +11,12 @@ from firmware_bridge.tracking.message import Events, Fields, Message
 from firmware_bridge.tracking.meter import Meter
 from firmware_bridge.tracking.tracked_device import Button, TrackedDevice
 from firmware_bridge.tracking.words import MOVING
+from firmware_bridge.zigbee2mqtt.colours import ColourReader, colour_commands
 from firmware_bridge.zigbee2mqtt.exposes import Part
 
 KINDS: dict[str, type[TrackedDevice]] = {"sensor": TrackedDevice, "meter": Meter, "button": Button}
 _BY_HAND = ("keypad", "manual", "rfid")
+_ONE_MESSAGE = 0.1  # seconds within which the `attribute` output sends the fields of one report
 
 FieldReader = Callable[[Fields, Message], Events]
 
@@ -29,11 +31,15 @@ def report_reader(part: Part, tracked: TrackedDevice) -> FieldReader:
         return lambda fields, message: tracked.read(fields.get(field), words, message)
     if part.role == "cover":
         return _CoverReader(part, tracked).read
+    colours = ColourReader(part) if part.role == "light" else None
 
     def read(fields: Fields, message: Message) -> Events:
         if part.role == "lock" and (cause := _lock_cause(fields)) != "unknown":
             tracked.explain(cause, message)
-        events = tracked.read(fields.get(field), words, message)
+        if colours and (colour := colours.read(fields)):
+            events = tracked.light(fields.get(field), words, colour, message)
+        else:
+            events = tracked.read(fields.get(field), words, message)
         if part.level:
             events += tracked.level(part.level, _level(part, fields), message, part.full)
         return events
@@ -42,9 +48,12 @@ def report_reader(part: Part, tracked: TrackedDevice) -> FieldReader:
 
 
 class _CoverReader:
+    """Tells a cover's direction from its `state` and its position."""
+
     def __init__(self, part: Part, cover: Control) -> None:
         self._part, self._cover = part, cover
         self._word = ""
+        self._turned = -1.0  # when the word last changed alone
 
     def read(self, fields: Fields, message: Message) -> Events:
         part, cover = self._part, self._cover
@@ -56,7 +65,13 @@ class _CoverReader:
         self._word = word or self._word
         if position is None and last is None:
             return cover.report({"opening": "open", "closing": "closed"}.get(word, ""), message)
-        return cover.travel(word if turned else "", position, message)
+        heading = ""
+        # Just after a move, the word only describes where the motor has got to.
+        if turned and (word == "stopped" or not cover.has_just_moved(message.now)):
+            heading, self._turned = word, message.now
+        elif not word and position not in (None, last) and message.now - self._turned < _ONE_MESSAGE:
+            heading = "stopped"  # the word did not change alone after all
+        return cover.travel(heading, position, message)
 
 
 def _lock_cause(fields: Fields) -> Cause:
@@ -96,4 +111,4 @@ def commands_for(part: Part, topic: str) -> dict[str, Command]:
     if part.level and part.adjustable:
         scale = 1.0 if part.level == "temperature" else part.full / 100
         found[part.level] = Command(topic, f'{{"{part.level_field}":$value}}', scale)
-    return found
+    return found | colour_commands(part, topic)

@@ -1,7 +1,7 @@
 """One device or group: what stands behind a friendly name."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from firmware_bridge.device_record import Command, DeviceRecord
 from firmware_bridge.names import guarded, label
@@ -14,12 +14,14 @@ from firmware_bridge.zigbee2mqtt.parts import KINDS, FieldReader, commands_for, 
 
 MAX_FIELDS = 256
 MAX_PARTS = 128
-_TRAVEL = 120.0  # seconds
+_TRAVEL = 120.0  # seconds that a group of covers may take
 # Zigbee2MQTT cuts a command's topic at the first of these, so it would reach another device.
 _MISLEADING = re.compile(r"/[gs]et(/|$)")
 
 
 class Unit:
+    """A Zigbee device or group. It reads the messages on its topics, and hands their fields to its parts."""
+
     def __init__(self, base: str, name: str, node: Node) -> None:
         self.name, self.topic, self.node = name, f"{base}/{name}", node
         self.identity: str | None = None
@@ -34,7 +36,7 @@ class Unit:
         self._sample: Fields = {}
         self._reported: set[str] = set()
 
-    def plan(self, parts: list[Part], model: str = "", members: tuple[str, ...] = ()) -> None:
+    def plan(self, parts: list[Part], models: Sequence[str] = (), members: tuple[str, ...] = ()) -> None:
         # A lock's `action` names what happened to it, not a button.
         if any(part.role == "lock" for part in parts):
             parts = [part for part in parts if part.role != "button"]
@@ -42,7 +44,7 @@ class Unit:
         for part in parts[:MAX_PARTS]:
             about = DeviceRecord(
                 label(self.name, part.suffix if part.role != "button" else ""),
-                part.category or guarded(part.role, self.name, model),
+                part.category or guarded(part.role, self.name, *models),
                 identity=self._identity(part.suffix),
                 members=members,
                 commands=commands_for(part, f"{self.topic}/set") if self._addressable() else {},

@@ -18,6 +18,8 @@ BASES = ("zwave",)
 
 
 class ZWave(TopicDialect):
+    """Reads the values, commands and statuses of Z-Wave JS UI's gateway."""
+
     def __init__(self, bases: Sequence[str], nodes: Nodes) -> None:
         super().__init__()
         self.topics = [f"{base}/#" for base in bases]

@@ -53,6 +53,8 @@ def bind_sensor(address: ValueAddress) -> Reader | None:
 
 
 class _Key:
+    """A scene key, whose repeats while it is held count once."""
+
     def __init__(self, button: Button) -> None:
         self._button, self._held = button, -_HELD
 

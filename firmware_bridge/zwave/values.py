@@ -24,10 +24,17 @@ _NUMBERS = {
     "106": "window_covering",
     "113": "notification",
 }
-CLASSES = {**_NUMBERS, **{name: name for name in _NUMBERS.values()}}
+# Where the gateway has no name for a class, it writes `unknownClass_106`.
+CLASSES = {
+    spelling: name
+    for number, name in _NUMBERS.items()
+    for spelling in (number, name, f"unknownClass_{number}")
+}
 
 
 class ValueAddress(Struct):
+    """The parts of a value's topic."""
+
     node: Node
     base: str
     name: str  # the node's, after its location

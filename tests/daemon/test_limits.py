@@ -11,8 +11,10 @@ import pytest
 
 from edgerec.daemon import rates
 from edgerec.home.devices.inventory import MAX_DEVICES
+from edgerec.journal.store import Journal
 from edgerec.recommend.model_file import STARTER
 from tests.support.brokers import LONG_QUEUE, Client, daemon, mosquitto, needs_mosquitto, wait_for
+from tests.support.dialect_cases import DEVICES, LIGHT, feature, listed, value
 from tests.support.helpers import at, document, offered
 
 
@@ -26,6 +28,7 @@ def test_every_limit_holds_under_a_cap_on_memory(tmp_path):
         resource.prlimit(process.pid, resource.RLIMIT_AS, (cap, cap))
         client.send(b" " * (100 << 20))
         client.publish("zigbee2mqtt/bridge/devices", b"[" + b"{}," * (3 << 20) + b"{}]")
+        client.publish("zigbee2mqtt/bridge/devices", b" " * (60 << 20))
         client.publish("zigbee2mqtt/hall", b'{"a":' * 3000)
         client.send(b"[" * 16_000)
         client.send({"device": "x" * 300, "state": "on"})
@@ -38,8 +41,28 @@ def test_every_limit_holds_under_a_cap_on_memory(tmp_path):
         dropped = client.latest("edgerec/statistics", lambda s: "too many devices" in s["dropped"])["dropped"]
         assert "Traceback" not in process.log()
     assert dropped.pop("too many devices") == 502 and 1800 < dropped.pop("too fast") < 2000
-    assert sum(dropped.values()) == 6
+    assert sum(dropped.values()) == 7
     assert document("inspect", tmp_path)["ignored"]["too many devices"] == 502
+
+
+@needs_mosquitto
+def test_a_large_network_is_known_whole_from_a_default_broker(tmp_path):
+    """Mosquitto queues 1,000 messages for a client, and the longest Zigbee definitions take 62 kB."""
+    settings = [feature(f"setting{n}", category="config", description="x" * 250) for n in range(190)]
+    switches = [listed(f"switch {n}", LIGHT, *settings, address=f"0x{n}") for n in range(200)]
+    with mosquitto(settings="allow_anonymous true") as port, Client(port) as client:
+        client.publish(DEVICES, switches, retain=True)
+        for n in range(3000):
+            client.publish(f"zwave/Room {n % 20}/{n}/37/0/currentValue", value(True), retain=True)
+        client.publish("den/switch/last/state", "ON", retain=True).wait_for_publish()
+        with daemon(port, tmp_path):
+            client.wait_status("online")
+            with Journal(tmp_path) as journal:
+                wait_for(lambda: journal.query("SELECT count(DISTINCT device) FROM events") == [(3201,)], 60)
+                # Its own subscription is as it was.
+                client.publish("zwave/Room 0/0/37/0/currentValue", value(False))
+                wait_for(lambda: journal.query("SELECT 1 FROM events WHERE state = 'off' AND receipt"))
+                assert sum(event.state == "on" for event in journal.events()) == 3001
 
 
 def test_the_last_state_of_a_flood_gets_through():

@@ -221,3 +221,94 @@ def test_a_group_of_blinds():
             wire.send(Z + name, state("OPEN" if position else "CLOSE", position=position), after=0.1)
         wire.now += 5
     assert actions(wire, since) == [Z + "den closed"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_cover_whose_fields_come_one_by_one_in_either_order(order):
+    wire = Wire()
+    wire.send(DEVICES, [listed("a", BLIND)])
+    for position in (0, 50, 0, 100, 0):
+        fields = [("position", str(position)), ("state", "OPEN" if position else "CLOSE")][::order]
+        for (field, payload), after in zip(fields, (100, 0.002), strict=True):
+            wire.send(f"{Z}a/{field}", payload, after=after)
+    assert actions(wire, 0) == [f"{Z}a {end}" for end in ("position 50%", "closed", "open", "closed")]
+
+
+def test_a_motors_last_reports():
+    wire = Wire()
+    wire.send(Z + "a", state("CLOSE", position=0))
+    wire.send(Z + "a", state("CLOSE", position=50), after=300)
+    assert wire.send(Z + "a", state("OPEN", position=50), after=4) == []
+    for position in (51, 49, 52):
+        assert wire.send(Z + "a", state("OPEN", position=position), after=60) == []
+    assert wire.send(Z + "a", state("OPEN", position=53), after=60) == [f"{Z}a position 53"]
+    wire.send(Z + "a/set", {"position": 55})
+    assert wire.send(Z + "a", state("OPEN", position=55), after=4) == [f"{Z}a position 55"]
+
+
+def test_an_inverted_tasmota_shutter_keeps_its_direction():
+    wire = Wire()
+    wire.send("tasmota/discovery/AA/config", {"t": "a", "rl": [3, 3], "sho": [1]})
+    for position, direction in ((70, 0), (70, 1), (56, 1), (0, 0)):
+        wire.send("stat/a/RESULT", {"Shutter1": {"Position": position, "Direction": direction}}, after=1)
+    states = [event.state for event in wire.events if event.state and not event.property]
+    assert states == ["open", "opening", "open"] and actions(wire, 0) == ["tasmota/a/shutter1 open"]
+
+
+def test_tasmotas_other_spellings_of_a_shutter_command():
+    wire = Wire()
+    assert wire.send("cmnd/a/ShutterClose", "2") == ["?tasmota/a/shutter2 closed"]
+    assert wire.send("cmnd/a/ShutterPosition1", "40,90") == ["?tasmota/a/shutter1 position 40"]
+
+
+def test_a_zwave_class_that_the_gateway_has_no_name_for():
+    wire = Wire()
+    for position in (0, 99, 0):
+        wire.send("zwave/7/unknownClass_106/endpoint_0/currentValue/13", value(position), after=100)
+    assert actions(wire, 0) == ["zwave/7/covering13 open", "zwave/7/covering13 closed"]
+
+
+SLEEPERS = [
+    ("shellies/a/online", "false", "true", "shellies/a/sensor/state", "close", "open"),
+    ("a/status", "offline", "online", "a/binary_sensor/door/state", "OFF", "ON"),
+    (Z + "a/availability", "offline", "online", Z + "a", {"contact": True}, {"contact": False}),
+]
+
+
+@pytest.mark.parametrize("awake", [90, 900])
+@pytest.mark.parametrize(("status", "offline", "online", "topic", "closed", "opened"), SLEEPERS)
+def test_a_sensor_that_wakes_to_report_a_change(status, offline, online, topic, closed, opened, awake):
+    wire = Wire()
+    for payload in (closed, opened, closed, closed, opened):
+        wire.send(status, online, after=600)
+        wire.send(topic, payload, after=0.1)
+        wire.send(status, offline, after=awake)
+    changes = filter(None, map(HomeTracker(UTC).step, wire.events))
+    assert [change.state.name for change in changes if change.role == "context"] == ["on", "off", "on"]
+    asleep = awake == 90 and "availability" not in status  # a hub's word means that it is really gone
+    assert wire.events[-1].state == ("on" if asleep else "unavailable")
+
+
+def test_the_input_of_a_relay_that_restarts_is_only_restored():
+    wire = Wire()
+    wire.send("shellies/a/relay/0", "off")
+    wire.send("shellies/a/input/0", "0")
+    wire.send("shellies/a/online", "true")
+    assert wire.send("shellies/a/input/0", "1", after=0.1) == ["~shellies/a/input/0 on"]
+
+
+@pytest.mark.parametrize(
+    ("topic", "first", "odd"),
+    [
+        ("stat/a/POWER", "ON", "TOGGLE"),
+        ("stat/a/POWER", "ON", "2"),
+        ("shellies/a/relay/0", "on", "close"),
+        ("a/switch/b/state", "ON", "locked"),
+        ("a/cover/b/state", "open", "heat"),
+        ("a/lock/b/state", "LOCKED", "OFF"),
+        ("a/binary_sensor/b/state", "ON", "opening"),
+    ],
+)
+def test_a_payload_that_is_no_state_of_such_a_device(topic, first, odd):
+    wire = Wire()
+    assert wire.send(topic, first) and wire.send(topic, odd) == []

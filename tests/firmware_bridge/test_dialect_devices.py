@@ -206,3 +206,10 @@ def test_a_zwave_node_that_wakes_has_not_restarted():
     wire.send("zwave/9/48/0/Motion", value(False))
     wire.send("zwave/9/status", {"value": True, "status": "Awake"})
     assert wire.send("zwave/9/48/0/Motion", value(True), after=0.1) == ["zwave/9/motion on"]
+
+
+def test_one_odd_field_of_tasmotas_discovery_costs_only_itself():
+    wire = Wire()
+    wire.send("tasmota/discovery/AA/config", {"t": "a", "dn": "Desk", "fn": [7, "B"], "rl": [2], "so": []})
+    wire.send("stat/a/POWER", "ON")
+    assert (wire.about["tasmota/a"].label, wire.about["tasmota/a"].category) == ("Desk", "light")

@@ -188,7 +188,21 @@ def test_one_bad_entry_costs_only_itself_and_a_refused_list_loses_nothing():
         listed("hall", LIGHT),
     )
     assert list(wire.about) == [Z + "hall"] and sum(wire.router.skipped.values()) == 2
-    for payload in (b" " * (4 * 2**20 + 1), [0] * 500_000, [0] * 10_001, b"[" * 100_000):
+    for payload in (b" " * (32 * 2**20 + 1), [0] * 500_000, [0] * 10_001, b"[" * 100_000):
         with pytest.raises(MalformedEvent, match="limit"):
             wire.send(DEVICES, payload)
     assert wire.send(Z + "0x01/set", "ON") == [f"?{Z}hall on"]
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        listed("hall", None, {"name": "no type"}, LIGHT),
+        listed("hall", LIGHT, {"type": "numeric", "value_max": "high", "access": None}),
+        listed("hall", LIGHT, description=7, endpoints={"1": {"scenes": [{"id": "x"}]}}, disabled=[]),
+    ],
+)
+def test_one_odd_field_costs_only_itself(odd):
+    wire = wire_with(odd)
+    assert set(wire.about[Z + "hall"].commands) == {"on", "off", "brightness"}
+    assert set(wire.router.skipped) == {"unexpected value"}
