@@ -22,7 +22,7 @@ def command(
     bot_users: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Add a history to the journal. Repeating it adds nothing."""
+    """Add a history to the journal. A period that it already holds counts once."""
     from edgerec.importers.importing import import_history
 
     events, added, skipped = import_history(

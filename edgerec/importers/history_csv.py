@@ -15,7 +15,7 @@ from firmware_bridge.homeassistant.records import Attributes
 from firmware_bridge.homeassistant.translator import Translator
 
 LAYOUT = ("last_changed", "entity_id", "state")
-_ATTRIBUTES = ("temperature", "target_temp_low", "target_temp_high")  # the columns of a thermostat
+_ATTRIBUTES = ("temperature", "target_temp_low", "target_temp_high", "hvac_action")  # a thermostat's
 
 # Nothing marks a restart, but that several entities vanish at once. What changes just then is not an action.
 _SEVERAL, _AT_ONCE, _SETTLE = 3, 1.0, 5.0

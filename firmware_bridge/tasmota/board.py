@@ -99,6 +99,7 @@ class Board:
             own = relays[2 * number - 2 : 2 * number]
             names = [name for index, name in enumerate(self.found.fn) if name and index in own]
             category = guarded("cover", self._title(), self.name, self.found.md, *names)
+            category = "motor" if category == "cover" else category
             about = self._about(label(self._title(), suffix), suffix, category, moves)
             self._others[suffix] = self.node.tracked(Control, f"tasmota/{self.name}/{suffix}", about)
         return self.part(Control, suffix, None)

@@ -78,7 +78,7 @@ class Control(TrackedDevice):
     def travel(self, heading: str, value: object, message: Message, full: float = 100) -> Events:
         """A cover's `opening`, `closing` or `stopped` (empty if not told) and its position (or None)."""
         position, last = self.scaled("position", value, full), self.levels.get("position")
-        if self._travel.is_drift(heading, position, last, message.now):
+        if position != last and self._travel.is_drift(heading, position, last, message.now):
             position = last
         state = self._travel.follow(heading, position, last, self.state, message.now)
         return self.report(state, message) + self.level("position", position, message)

@@ -49,12 +49,17 @@ class TrackedDevice:
 
     def word(self, value: object, words: Words) -> str:
         """The state that a value stands for. It is empty for a null, and for what is counted as skipped."""
-        state = None if isinstance(value, dict | list) else words.get(str(value).lower())
+        if type(value) is str:  # most are, and this runs for every message
+            state = words.get(value.lower())
+        else:
+            state = None if isinstance(value, (dict, list)) else words.get(str(value).lower())
         if state is None and value is not None and value != "":
             self.skipped["unexpected value"] += 1
         return state or ""
 
     def number(self, value: object) -> float | None:
+        if type(value) is int and -_LARGEST < value < _LARGEST:  # a short cut for the usual case
+            return float(value)
         if value is None or value == "":
             return None
         if (number := as_number(value)) is not None and abs(number) < _LARGEST:

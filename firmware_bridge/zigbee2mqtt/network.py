@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from firmware_bridge.domains import COVERINGS
 from firmware_bridge.errors import MalformedEvent
-from firmware_bridge.names import GUARDED
 from firmware_bridge.tracking.control import Control
 from firmware_bridge.tracking.message import Events, Fields, Message
 from firmware_bridge.tracking.nodes import Nodes
@@ -153,8 +153,10 @@ class Network:
 
 
 def _risk(category: str) -> int:
-    """A blind or a fan is as harmless as a light, but tells more about the group."""
-    return 4 if category in (*GUARDED, "lock") else {"light": 0, "cover": 2, "switch": 3}.get(category, 1)
+    """Orders the classes of a group's members. Any that is not named here is a lock, a valve or the like."""
+    return {"light": 0, **dict.fromkeys(("fan", "climate", *COVERINGS), 1), "cover": 2, "switch": 3}.get(
+        category, 4
+    )
 
 
 def _introduce(units: Iterable[Unit], message: Message) -> Events:

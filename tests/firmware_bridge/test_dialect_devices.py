@@ -1,5 +1,7 @@
 """The traps of Tasmota, Shelly, ESPHome and Z-Wave JS UI."""
 
+import pytest
+
 from tests.support.dialect_cases import RPC, notify, value
 from tests.support.wires import Wire
 
@@ -213,3 +215,19 @@ def test_one_odd_field_of_tasmotas_discovery_costs_only_itself():
     wire.send("tasmota/discovery/AA/config", {"t": "a", "dn": "Desk", "fn": [7, "B"], "rl": [2], "so": []})
     wire.send("stat/a/POWER", "ON")
     assert (wire.about["tasmota/a"].label, wire.about["tasmota/a"].category) == ("Desk", "light")
+
+
+@pytest.mark.parametrize(
+    ("found", "category"),
+    [
+        ({}, "motor"),
+        ({"dn": "Bedroom blind"}, "blind"),
+        ({"md": "Curtain switch"}, "curtain"),
+        ({"fn": ["Gate up", "Gate down", "Hall blind"]}, "gate"),
+    ],
+)
+def test_only_its_owners_words_give_a_tasmota_shutter_a_class(found, category):
+    wire = Wire()
+    wire.send("tasmota/discovery/AA/config", {"t": "a", "rl": [3, 3, 1], **found})
+    wire.send("stat/a/SHUTTER1", "0")
+    assert wire.about["tasmota/a/shutter1"].category == category

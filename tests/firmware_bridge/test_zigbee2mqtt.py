@@ -206,3 +206,16 @@ def test_one_odd_field_costs_only_itself(odd):
     wire = wire_with(odd)
     assert set(wire.about[Z + "hall"].commands) == {"on", "off", "brightness"}
     assert set(wire.router.skipped) == {"unexpected value"}
+
+
+@pytest.mark.parametrize(
+    ("model", "category"),
+    [("Curtain motor", "curtain"), ("Motor", "cover"), ("Garage door opener", "garage")],
+)
+def test_a_cover_has_its_models_class_and_a_group_its_riskiest_members(model, category):
+    wire = wire_with(
+        listed("a", BLIND, description="Roller blind"), listed("b", BLIND, address="2", description=model)
+    )
+    members = [{"ieee_address": "2"}, {"ieee_address": "0x01"}]
+    wire.send(Z + "bridge/groups", [{"id": 1, "friendly_name": "all", "members": members}])
+    assert [wire.about[Z + name].category for name in ("a", "b", "all")] == ["blind", category, category]
