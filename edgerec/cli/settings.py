@@ -8,7 +8,7 @@ import click
 
 _KEY = "edgerec.config"
 # These look after a daemon, so its settings are theirs too.
-_LIKE_SERVE = ("doctor", "watch", "clear", "history", "device")
+_LIKE_SERVE = ("doctor", "watch", "clear", "history", "device", "invite")
 
 
 def _scopes(name: str) -> tuple[str, ...]:

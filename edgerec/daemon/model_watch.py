@@ -14,44 +14,59 @@ from firmware_bridge.event import Event
 
 log = logging.getLogger(__name__)
 
+UPLOADED_MODEL = "model.onnx"  # in the state folder
+
 
 class ModelWatch:
-    """Gives the engine the model at `path`, or the starter, and each later file at that path."""
+    """Gives the engine the model at `path`, and each later file at that path.
 
-    def __init__(self, path: Path | None, engine: Engine) -> None:
-        self._path, self._engine = path, engine
+    Without `path`, that is the model which an owner has uploaded, while there is one, and else the starter.
+    """
+
+    def __init__(self, path: Path | None, state_dir: Path, engine: Engine) -> None:
+        self._path, self._optional, self._engine = path or state_dir / UPLOADED_MODEL, path is None, engine
         self.trouble: str | None = None
-        self._tried = self._seen = _stamp(path)
-        self._load()
+        self._tried = self._seen = _stamp(self._path)
+        if not self._optional:
+            engine.use_model(open_checked(self._path))
+        elif not self._load():
+            engine.use_model(open_checked(None))
 
     def refresh(self) -> bool:
         """Whether a new model was swapped in. A file is opened once it has stopped changing."""
         before, self._seen = self._seen, _stamp(self._path)
-        if self._seen in (self._tried, None) or self._seen != before:
+        if self._seen == self._tried or self._seen != before or not (self._seen or self._optional):
             return False
         self._tried = self._seen
+        if loaded := self._load():
+            source = self._path if self._seen else "the starter"
+            log.info("loaded the new %s model from %s", loaded.info.model, source)
+        return loaded is not None
+
+    def _load(self) -> ModelFile | None:
         try:
-            model, self.trouble = self._load(), None
+            model, self.trouble = open_checked(self._path if self._seen else None), None
         except ModelError as error:
             self.trouble = f"the new model file was refused, and the old model stays: {error}"
             log.error("%s", self.trouble)
-            return False
-        log.info("loaded the new %s model from %s", model.info.model, self._path)
-        return True
-
-    def _load(self) -> ModelFile:
-        model = ModelFile.open(self._path)
-        _check(model, self._path)
+            return None
         self._engine.use_model(model)
         return model
 
 
-def _stamp(path: Path | None) -> tuple[int, int, int] | None:
+def open_checked(path: Path | None) -> ModelFile:
+    """The model at `path`, or the starter. Raises `ModelError` unless it passes a trial."""
+    model = ModelFile.open(path)
+    _check(model, path)
+    return model
+
+
+def _stamp(path: Path) -> tuple[int, int, int] | None:
     try:
-        status = path.stat() if path else None
+        status = path.stat()
     except OSError:
         return None
-    return (status.st_ino, status.st_size, status.st_ctime_ns) if status else None
+    return status.st_ino, status.st_size, status.st_ctime_ns
 
 
 def _check(model: ModelFile, source: object) -> None:

@@ -30,7 +30,7 @@ def serve(setup: Setup, stop: threading.Event) -> None:
     """Run until `stop` is set."""
     # The engine's home, with its time zone, comes from the journal.
     engine = Engine(None, UTC, top_k=setup.top_k, allow=setup.allow, never=setup.never)
-    models, watchdog = ModelWatch(setup.model, engine), SystemdWatchdog()
+    models, watchdog = ModelWatch(setup.model, setup.state_dir, engine), SystemdWatchdog()
     setup.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     with closing(lock_folder(setup.state_dir)):
         for _ in range(_SALVAGES):
@@ -59,12 +59,20 @@ def _run(
             from edgerec.daemon.home_assistant.source import HomeAssistantSource
 
             sources.append(stack.enter_context(closing(HomeAssistantSource(login, setup, journal, pipeline))))
+        send = None
         if setup.broker:
             from edgerec.daemon.mqtt.source import MqttSource
 
             mqtt = stack.enter_context(closing(MqttSource(setup.broker, setup, journal, pipeline)))
             sources.append(mqtt)
             pipeline.outlets.append(mqtt.publisher)
+            send = mqtt.send
+        if setup.web:
+            from edgerec.daemon.web.server import serving_web
+
+            bridge = stack.enter_context(serving_web(setup, setup.web, journal, pipeline, send))
+            sources.append(bridge)
+            pipeline.outlets.append(bridge)
         Loop(pipeline, sources, models, Retention(journal, setup.keep_days if wall else None), watchdog).run(
             stop
         )

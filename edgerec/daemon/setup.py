@@ -1,6 +1,6 @@
 """All that a daemon is told when it starts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -16,6 +16,19 @@ class HomeAssistantLogin:
     url: str
     token: str = field(repr=False)
     ca_file: Path | None = None
+
+
+@dataclass(frozen=True)
+class WebSetup:
+    """Where the page and the API are served."""
+
+    host: str
+    port: int
+    url: str | None = None  # what browsers use, if a proxy stands in between
+    certificate: Path | None = None
+    private_key: Path | None = None
+    # Shows the owner's first sign-in link to whoever started the daemon. A service has nobody to show it to.
+    show_link: Callable[[str], None] | None = None
 
 
 @dataclass(frozen=True)
@@ -41,3 +54,4 @@ class Setup:
     keep_days: int | None = None
     client_id: str | None = None
     keep_session: bool = True
+    web: WebSetup | None = None

@@ -1,0 +1,71 @@
+"""The web thread's way to Home Assistant. Each request waits on a worker thread, and delays no other."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TypeVar
+
+from edgerec.daemon.setup import HomeAssistantLogin
+from firmware_bridge.homeassistant.api import Refused, Trouble
+from firmware_bridge.homeassistant.caller import Caller, EntityCall, ReadOnly, UserAccount
+
+T = TypeVar("T")
+
+_WORKERS = 4
+_USERS_FOR_VIEWING = 60.0  # seconds for which a list of users is good enough
+_USERS_FOR_PRESSING = 1.0
+
+
+class HomeAssistantLink:
+    """Calls services, and keeps what is known of Home Assistant's users and of the token's rights."""
+
+    def __init__(self, login: HomeAssistantLogin) -> None:
+        self.caller = Caller(login.url, login.token, ca_file=login.ca_file)
+        self.read_only = False  # only a refused call shows it
+        self._workers = ThreadPoolExecutor(_WORKERS, "home-assistant-call")
+        self._users: Mapping[str, UserAccount] | None = None
+        self._asked = -math.inf
+        self._asking: asyncio.Task[None] | None = None
+
+    def close(self) -> None:
+        self._workers.shutdown(wait=False, cancel_futures=True)
+
+    async def run(self, work: Callable[[], T]) -> T:
+        return await asyncio.wrap_future(self._workers.submit(work))
+
+    async def call(self, calls: Sequence[EntityCall]) -> list[Trouble | None]:
+        """What went wrong with each call, if anything."""
+        asked = time.monotonic()
+        results = await self.run(lambda: self.caller.call(calls, asked))
+        if any(isinstance(result, ReadOnly) for result in results):
+            self.read_only = True
+        elif None in results:
+            self.read_only = False
+        return results
+
+    def known_users(self) -> Mapping[str, UserAccount] | None:
+        """At once, and so perhaps a minute old. None if they have not been told."""
+        self._refresh(_USERS_FOR_VIEWING)
+        return self._users
+
+    async def current_users(self) -> Mapping[str, UserAccount] | None:
+        """While Home Assistant is away, the last that it told."""
+        self._refresh(_USERS_FOR_PRESSING)
+        if self._asking:
+            await asyncio.shield(self._asking)
+        return self._users
+
+    def _refresh(self, age: float) -> None:
+        if self._asking is None and time.monotonic() - self._asked > age:
+            self._asking = asyncio.create_task(self._ask())
+
+    async def _ask(self) -> None:
+        with suppress(Trouble):
+            try:
+                self._users = {user.id: user for user in await self.run(self.caller.users)}
+            except Refused:
+                self._users = None
+        self._asked, self._asking = time.monotonic(), None

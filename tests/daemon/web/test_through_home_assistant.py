@@ -1,0 +1,86 @@
+"""Presses that become service calls, and Home Assistant's users' rights."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.support.brokers import wait_for
+from tests.support.helpers import document
+from tests.support.serving_home_assistant import serving_home_assistant
+from tests.support.web_hub import action_id, running_hub
+
+HALL, KETTLE = action_id("light.hall", "on"), action_id("switch.kettle", "on")
+
+
+@pytest.fixture
+def home():
+    with serving_home_assistant() as home:
+        yield home
+
+
+@pytest.fixture
+def hub(home, tmp_path):
+    (tmp_path / "token").write_text("hush")
+    with running_hub(
+        tmp_path / "state", "--home-assistant", home.url, "--token-file", tmp_path / "token"
+    ) as hub:
+        yield hub
+
+
+def test_a_press_calls_the_service_as_a_user_who_may(hub, home):
+    for user, code in (("child", "read_only_user"), ("stranger", "read_only_user"), ("former", "inactive")):
+        assert hub.client(user=user).refusal("/api/press", id=HALL) == (403, code)
+    assert hub.client(user="child").refusal("/api/press", id=action_id("sofa", "on")) == (
+        403,
+        "read_only_user",
+    )
+    assert "read_only_user" in str(hub.client(user="child").get("/api/list")["notices"])
+    assert home.calls == hub.zigbee.commands == []
+
+    adult = hub.client(user="adult")
+    assert adult.press("light.hall", "on")["state"] == "done"
+    assert home.calls == [("light.turn_on", "light.hall", {})]
+    assert document("inspect", hub.state)["actions"][-1]["user"] == "adult"
+    assert adult.press("script.movie", "on", confirmed=True)["undo"] is None
+
+    home.rights = "user"
+    time.sleep(1.1)
+    assert adult.refusal("/api/press", id=HALL) == (403, "rights_unknown")
+
+
+def test_a_read_only_token_is_told(hub, home):
+    home.rights, ada = "read-only", hub.client()
+    assert ada.refusal("/api/press", id=HALL) == (403, "read_only_token")
+    assert "token is read-only" in str(ada.get("/api/list")["notices"])
+    home.rights = "user"
+    assert ada.press("light.hall", "on")["state"] == "done"
+    assert "read-only" not in str(ada.get("/api/list")["notices"])
+
+
+def test_a_slow_home_assistant_delays_nothing_else(hub, home):
+    home.awake.clear()
+    ada = hub.client()
+    with ThreadPoolExecutor(1) as pool:
+        slow = pool.submit(ada.press, "light.hall", "on")
+        wait_for(lambda: home.calls)
+        assert ada.press("sofa", "on")["state"] == "done" and not slow.done()
+        home.awake.set()
+        assert slow.result()["state"] == "done"
+
+
+def test_a_service_key_gets_the_calls_and_performs_them_itself(hub, home):
+    service, path = hub.client("Integration", "service"), "/api/press?person=adult"
+    call = {"service": "light.turn_on", "entity_id": "light.hall", "data": {}}
+    assert service.get("/api/search?q=light.hall+on")["results"][0]["calls"] == [call]
+    assert not any("calls" in entry for entry in service.get("/api/search?q=kettle")["results"])
+    assert service.refusal(path, id=KETTLE, perform="caller") == (409, "confirm")
+    assert service.refusal("/api/press?person=child", id=HALL, perform="caller") == (403, "read_only_user")
+
+    press = service.post(path, id=HALL, perform="caller")
+    assert press["calls"] == [call]
+    home.switch("light.hall", "on")
+    assert service.get(f"/api/presses/{press['press']}?person=adult")["state"] == "done"
+    assert document("inspect", hub.state)["actions"][-1]["user"] == "adult"
+    undo = service.post("/api/undo?person=adult", press=press["press"], perform="caller")
+    assert undo["calls"] == [call | {"service": "light.turn_off"}] and home.calls == []
