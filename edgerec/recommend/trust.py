@@ -64,6 +64,11 @@ class Trust:
         unsafe = hidden or verdict.level == "guarded"
         return not (unsafe and not home.all_changes) and not self._is_banned(home, action, person)
 
+    def may_press(self, home: HomeTracker, action: Action) -> bool:
+        """As `may_list`, but an answer of Never does not count: a person may still search for the action."""
+        verdict, hidden, in_never = self._look_up(home, action)
+        return not (hidden or in_never or verdict.level == "guarded")
+
     def may_mention(self, home: HomeTracker, action: Action, person: str | None = None) -> bool:
         """Whether it is neither hidden nor answered with Never. A reminder may name a guarded action."""
         return not (self._look_up(home, action).hidden or self._is_banned(home, action, person))

@@ -1,4 +1,4 @@
-"""doctor, watch, clear, history export and forget, retention, and journals of released formats."""
+"""doctor, watch, clear, history export and forget, and retention."""
 
 import subprocess
 import sys
@@ -6,6 +6,7 @@ import time
 
 import msgspec
 import pytest
+from msgspec.structs import replace
 
 from edgerec.demo.embedded_broker import HOST, free_port
 from edgerec.home.clock import DAY
@@ -160,7 +161,7 @@ def test_a_person_or_a_period_is_forgotten(tmp_path, options, left):
     assert "say what to forget" in error("history", "forget", "--state-dir", tmp_path)
 
 
-def test_retention_drops_old_events_and_keeps_standing_wishes(port, client, tmp_path):
+def test_retention_drops_old_events_and_keeps_standing_answers(port, client, tmp_path):
     today = int((time.time() - MONDAY) // DAY)
     events = [*daily(5, "light.old", today - 50), *daily(5, "light.new", today - 6)]
     journalled(tmp_path, [at((today - 60) * DAY, "light.bath", "on", feedback="never"), *events])
@@ -172,3 +173,76 @@ def test_retention_drops_old_events_and_keeps_standing_wishes(port, client, tmp_
             )
         )
     assert b"light.old" not in stored(tmp_path)
+
+
+def test_a_forgotten_garage_door_is_not_offered_by_the_running_daemon(port, client, tmp_path):
+    journalled(
+        tmp_path, [at(0, "cover.a", "", about=DeviceRecord(category="garage")), at(1, "cover.a", "open")]
+    )
+    with daemon(port, tmp_path, "--clock", "events") as process:
+        client.wait_status("online")
+        ok("history", "forget", "--state-dir", tmp_path, "--device", "cover.a")
+        assert b"cover.a" not in (tmp_path / "journal.sqlite").read_bytes()
+        wait_for(lambda: "rebuilding" in process.log())
+        for number, (device, state) in enumerate(
+            [(d, s) for s in ("open", "closed") for d in ("cover.a", "cover.b")]
+        ):
+            one = client.ask(device, state, str(number), time=MONDAY + 500 * (number + 1))
+    assert offered(one) == [("cover.b", "open")]
+
+
+@pytest.mark.parametrize("running", [True, False])
+def test_what_was_forgotten_does_not_stay_in_retained_topics(port, client, tmp_path, running):
+    events = [replace(e, device=e.device.replace("front", "secret")) for e in daily(31, "light.hall")[:-4]]
+    journalled(tmp_path, events)
+
+    def retained():
+        with Client(port) as late:
+            late.client.subscribe("edgerec/#")
+            late.publish("edgerec/end", "x")
+            wait_for(lambda: "edgerec/end" in late.heard)
+            return {topic for topic, payloads in late.heard.items() if b"ecret" in payloads[-1]}
+
+    with daemon(port, tmp_path, "--clock", "events", "--list-for-person", "a/#") as process:
+        wait_for(
+            lambda: (
+                retained()
+                == {
+                    "edgerec/recommendations",
+                    "edgerec/recommendations/person/a%2F%23",
+                    "edgerec/suggestions",
+                }
+            )
+        )
+        if not running:
+            process.terminate()
+            client.wait_status("offline")
+        ok("history", "forget", "--state-dir", tmp_path, "--device", "*secret*")
+        wait_for(lambda: not retained())
+
+
+def test_forget_says_so_if_the_broker_cannot_be_reached(tmp_path):
+    journalled(tmp_path, daily(1, "light.hall"))
+    result = run(
+        "history",
+        "forget",
+        "--state-dir",
+        tmp_path,
+        "--device",
+        "light.hall",
+        "--broker",
+        f"{HOST}:{free_port()}",
+    )
+    assert (
+        result.exit_code == 0
+        and "may still hold a list" in result.stderr
+        and "cannot be reached" in result.stderr
+    )
+
+
+def test_the_list_of_a_viewer_that_is_no_longer_named_is_removed(port, client, tmp_path):
+    client.client.subscribe("edgerec/recommendations/#")
+    client.publish("edgerec/recommendations/area/Old", "{}", retain=True).wait_for_publish()
+    with daemon(port, journalled(tmp_path, daily(2, "light.hall")), "--list-for-area", "Küche"):
+        assert client.latest("edgerec/recommendations/area/Küche")["recommendations"]
+        wait_for(lambda: client.heard["edgerec/recommendations/area/Old"][-1] == b"")

@@ -88,7 +88,7 @@ class Client:
         self.heard.setdefault(message.topic, []).append(message.payload)
         if message.topic.endswith("edgerec/status"):
             self.status = message.payload.decode()
-        elif message.payload and message.topic.endswith("recommendations"):
+        elif message.payload and message.topic.endswith("/recommendations"):
             self.lists.put(json.loads(message.payload))
 
     def latest(self, topic, condition=bool, seconds=20):

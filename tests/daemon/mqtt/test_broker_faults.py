@@ -5,12 +5,16 @@ import signal
 import socket
 import subprocess
 import time
+from datetime import UTC
 
 import pytest
 
 from edgerec.demo.embedded_broker import HOST, free_port
+from firmware_bridge.router import DIALECTS, Router
 from tests.support.brokers import PROCESSES, Client, any_broker, daemon, mosquitto, needs_mosquitto, wait_for
+from tests.support.dialect_cases import CASES, started
 from tests.support.helpers import ROOT, offered, run
+from tests.support.telemetry import telemetry
 
 ANYONE = "allow_anonymous true\nset_tcp_nodelay true"
 IMPATIENT = """
@@ -83,8 +87,6 @@ def test_a_denied_topic_is_named(tmp_path, impatient, topic, complaint):
 
 @needs_mosquitto
 def test_the_shipped_acl_is_enough_and_lets_it_operate_nothing(tmp_path, impatient):
-    from firmware_bridge.router import DIALECTS
-    from tests.support.telemetry import telemetry
 
     def signed_in(client):
         client.username_pw_set("edgerec", "hush")
@@ -110,6 +112,38 @@ def test_the_shipped_acl_is_enough_and_lets_it_operate_nothing(tmp_path, impatie
         itself.heard
     ) and "zigbee2mqtt/bridge/info" not in itself.heard
     assert not {"zigbee2mqtt/hall/set", "cmnd/kettle/POWER"} & set(home.heard)
+
+
+@needs_mosquitto
+def test_the_shipped_acl_passes_every_default_topic_and_no_secret(tmp_path):
+    topics = {one.replace("+", "x").replace("#", "x/y") for one in Router(UTC).topics}
+    plain = [case for case in CASES if not case.mapping]
+    for case in plain:
+        topics |= {case.topic, *case.level[1:2], *case.online[:1], *(topic for topic, _ in case.setup)}
+    commands = {
+        command.topic for case in plain for command in started(case).about[case.device].commands.values()
+    }
+    secrets = {
+        f"zigbee2mqtt/bridge/{name}" for name in ("info", "logging", "response/backup", "request/options")
+    }
+    secrets.add("zwave/_CLIENTS/ZWAVE_GATEWAY-hub/api/backupNVMRaw")
+    rules = (ROOT / "deploy" / "mosquitto.acl").read_text()
+    for text, may_send in ((rules, set()), (rules.replace("# topic write", "topic write"), commands)):
+        with (
+            with_acl(tmp_path, text) as port,
+            Client(port) as home,
+            Client(port, lambda client: client.username_pw_set("edgerec", "hush")) as itself,
+        ):
+            for client in (home, itself):
+                client.client.subscribe("#")
+                client.publish("edgerec/ready", "x").wait_for_publish()
+            for topic in commands:
+                itself.publish(topic, "from edgerec").wait_for_publish()
+            for topic in (*topics, *commands, *secrets, "edgerec/end"):
+                home.publish(topic, "x")
+            wait_for(lambda: "edgerec/end" in itself.heard and "edgerec/end" in home.heard)
+        assert (topics | commands) - set(itself.heard) == secrets & set(itself.heard) == set()
+        assert {topic for topic, payloads in home.heard.items() if b"from edgerec" in payloads} == may_send
 
 
 def test_two_daemons_cannot_share_a_state_folder(port, client, tmp_path):
