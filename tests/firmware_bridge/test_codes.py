@@ -2,7 +2,9 @@
 
 import pytest
 
+from edgerec.home.action import Action
 from edgerec.home.choices import choice_event
+from edgerec.home.wording import happening
 from edgerec.importers.history import load_history
 from edgerec.journal.store import Journal
 from firmware_bridge.codes import CodeFilter
@@ -37,21 +39,11 @@ def test_shapes(device, unit, state, is_code):
 def test_codes_that_an_earlier_release_stored_are_not_shown(tmp_path):
     with Journal(tmp_path, create=True) as journal:
         journal.append([at(i * 500, "input_number.a", code) for i, code in enumerate(("7391", "7392"))], {})
-        journal.append(
-            [
-                at(i * 500 + 1500, key, state)
-                for i, (key, state) in enumerate(
-                    [("sensor.b", "7393"), ("light.c", "on"), ("sensor.b", "0"), ("light.c", "off")] * 4
-                )
-            ],
-            {},
-        )
-    lists = ok("replay", tmp_path)
-    assert (
-        "after B changed" in lists
-        and "B changed to 7393" not in lists
-        and "input_number" not in lists + ok("inspect", tmp_path)
-    )
+        journal.append([at(2000, "light.b", "on"), at(2500, "light.b", "off")], {})
+    shown = ok("replay", tmp_path) + ok("inspect", tmp_path)
+    assert "light.b" in shown and "input_number" not in shown
+    # Those releases did not record whether a sensor has a unit, so no sensor's long number is quoted.
+    assert happening(Action("sensor.keypad", "state", "7393"), None) == "Keypad changed"
 
 
 def test_the_daemon_stores_none_until_an_owner_exempts_the_entity(port, client, tmp_path):

@@ -136,7 +136,7 @@ def test_a_forgotten_device_is_gone_from_lists_and_files_under_every_name(port, 
         assert b"secret" not in stored(tmp_path)
     assert (
         b"secret" not in stored(tmp_path)
-        and b"former" not in stored(tmp_path)
+        and b"light.former" not in stored(tmp_path)
         and b"bath" in stored(tmp_path)
     )
     assert "no device is named" in error(

@@ -243,7 +243,7 @@ def test_all_changes_ranks_everything_but_gives_no_command_and_keeps_never():
 
 def test_an_owners_choices_are_set_and_listed_from_the_command_line(tmp_path):
     events = [
-        at(i * 500, key, state)
+        at(i * 500 + len(key) * 9, key, state)
         for key in ("switch.a", "cover.garage", "light.b")
         for i, state in enumerate(("on", "off"))
     ]

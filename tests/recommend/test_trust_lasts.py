@@ -1,4 +1,4 @@
-"""Over random homes and whatever is done to their journals, no list offers more than a device's true level."""
+"""In random homes, whatever is done to the journal, no list offers more than a device's true level."""
 
 import pickle
 import random
