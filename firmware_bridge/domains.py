@@ -52,7 +52,8 @@ LEVEL_OF: dict[str, Level] = {name: domain.level for name, domain in DOMAINS.ite
 # Classes that are narrower than a domain. A device's category is one of these, or a domain.
 ENTRANCES = ("garage", "gate", "door")
 COVERINGS = ("blind", "shade", "shutter", "curtain")
-_DOMAIN_OF_CLASS = dict.fromkeys((*ENTRANCES, *COVERINGS), "cover")
+MOTOR = "motor"  # a cover that its firmware calls a shutter, whatever it moves
+_DOMAIN_OF_CLASS = dict.fromkeys((*ENTRANCES, *COVERINGS, MOTOR), "cover")
 
 
 def domain_of(key: str) -> str:

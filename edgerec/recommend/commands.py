@@ -94,6 +94,16 @@ def _filled(command: Command, key: str, value: DetailValue) -> str:
 def _merged(one: str, other: str) -> str | None:
     """Two JSON objects as one. None if either is something else."""
     try:
-        return msgspec.json.encode(_object(one) | _object(other)).decode()
+        return msgspec.json.encode(_joined(_object(one), _object(other))).decode()
     except msgspec.DecodeError:
         return None
+
+
+def _joined(one: dict[str, object], other: dict[str, object]) -> dict[str, object]:
+    """Objects within the two are joined too: an RPC call has its values under `params`."""
+    inner = {
+        key: _joined(ours, theirs)
+        for key, ours in one.items()
+        if isinstance(ours, dict) and isinstance(theirs := other.get(key), dict)
+    }
+    return one | other | inner

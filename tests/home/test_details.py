@@ -120,3 +120,19 @@ def test_a_slot_keeps_to_the_data_that_the_blueprint_accepts():
     slots = Slots(lambda _: Action("light.sofa", "state", "on"))
     slots.update([replace(found, confident=True)], 0)
     assert [(one.label, one.data) for one in slots.shown] == [("Turn on Sofa, 40%", {"brightness_pct": 40})]
+
+
+def test_the_details_of_an_rpc_call_are_joined_within_its_parameters():
+    params = {
+        "on": '"on":true',
+        "brightness": '"brightness":$value',
+        "rgb_color": '"rgb":[$red,$green,$blue]',
+    }
+    commands = {key: Command("a/rpc", '{"id":1,"params":{' + text + "}}") for key, text in params.items()}
+    events = [at(0, "a", "", about=DeviceRecord("A", "light", commands=commands))]
+    found = entry(events + [event for day in range(4) for event in lit(day, 20, 40, ORANGE, "a")], 20)
+    assert json.loads(found.command.payload)["params"] == {
+        "on": True,
+        "brightness": 40,
+        "rgb": [255, 140, 40],
+    }

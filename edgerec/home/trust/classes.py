@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple, get_args
 
 from edgerec.home.devices.device import Device
-from firmware_bridge.domains import COVERINGS, ENTRANCES, domain_of
+from firmware_bridge.domains import COVERINGS, ENTRANCES, MOTOR, domain_of
 from firmware_bridge.names import cover_as_way_in, guarded, heats_no_room, risky_machine
 
 TrustLevel = Literal["free", "confirm", "guarded"]
@@ -80,14 +80,17 @@ def _verdict(
         machine = None if category == "climate" else risky_machine(*names)
         # A lamp may well hang beside what it is named after, so its name alone does not hide it.
         return _by_name(machine)._replace(level="confirm") if machine else HARMLESS
-    named = guarded("cover" if category == "cover" else "switch", *names)
+    if category == MOTOR:  # its key has the firmware's word in it, which must not make it a shutter
+        named = cover_as_way_in(*names) or category
+    else:
+        named = guarded("cover" if category == "cover" else "switch", *names)
     if named in _GUARDED:
         return _by_name(named)
     if named in COVERINGS:
         return Verdict("free", f"its name says that it is a {named}")
     if category is None:
         return Verdict("confirm", "its class is not known")
-    if category == "cover":
+    if category in ("cover", MOTOR):
         return Verdict("confirm", "it is a cover that is not known to be a blind, and may be a door")
     return Verdict("confirm", f"a {category.replace('_', ' ')} may operate anything")
 
