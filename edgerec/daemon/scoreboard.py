@@ -29,7 +29,7 @@ class Scoreboard:
         """Call this before Home has learned from it."""
         self.settle(home)
         seen = next((entries for then, entries in reversed(self._lists) if then <= change.time - LEAD), None)
-        if (lesson := home.lesson) is None or seen is None:
+        if (lesson := home.household.lesson) is None or seen is None:
             return
         table, width = home.habits.table, len(lesson.possible)
         rows = table.find([lesson.context.shared[OVERALL], lesson.context.shared[0]])
@@ -40,9 +40,11 @@ class Scoreboard:
 
     def settle(self, home: Home) -> None:
         """Count the last target, once a drag can no longer amend it."""
-        if self._open is None or self._open[0] is home.lesson:
+        if self._open is None or self._open[0] is home.household.lesson:
             return
         (lesson, seen, guess), self._open = self._open, None
+        if lesson.taken_back:
+            return
         action = home.actions.states[lesson.column].action.id
         shown = [entry.id for entry in seen]
         self._targets += 1

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from edgerec.home.change import ACTIONS, LEAD, Change
 from edgerec.home.clock import whole_minute
 from edgerec.home.devices.device import Device
 from edgerec.home.habits.activity import SOON
+from edgerec.home.habits.scope import taken_back
 from edgerec.home.home import list_time
 from edgerec.home.presence import STILL
 from edgerec.home.tracker import HomeTracker
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from edgerec.engine import Engine
 
 QUIET = 300.0  # seconds without an action, after which the next one starts something new
+_RECENT = 200  # actions among which one that is taken back is looked for; it is seconds old
 
 
 @dataclass(slots=True)
@@ -36,6 +38,14 @@ class Target:
     after_quiet: bool  # the first action for five minutes
     user: str | None  # who acted, if the source tells
     undoes: bool  # puts the device of the action before back where it was
+
+
+def _remove_recent(items: list[Any], item: object) -> None:
+    """Remove this very object, if it is among the latest."""
+    for index in range(len(items))[-_RECENT:]:
+        if items[index] is item:
+            del items[index]
+            return
 
 
 class Timeline:
@@ -98,7 +108,9 @@ class Timeline:
         return times
 
     def note(self, change: Change) -> None:
-        if change.amends:
+        if state := taken_back(change):
+            self._take_back(state.device)
+        elif change.amends:
             action, target = self._latest[change.state.device] = self._latest[change.amends.device]
             action.state = change.state
             if target:
@@ -116,6 +128,11 @@ class Timeline:
             if change.role == "person":
                 self.people.append(copy)
         self._change_times.append(change.time)
+
+    def _take_back(self, device: Device) -> None:
+        action, target = self._latest.pop(device, (None, None))
+        for items, item in ((self.controls, action), (self.people, action), (self.targets, target)):
+            _remove_recent(items, item)
 
     def _target(self, change: Change) -> Target:
         seen = bisect_right(self._change_times, change.time - LEAD)

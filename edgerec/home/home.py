@@ -7,15 +7,16 @@ from edgerec.home.action import Action
 from edgerec.home.change import LEAD, Change
 from edgerec.home.clock import whole_minute
 from edgerec.home.details import UsualDetails
-from edgerec.home.habits.action_columns import ActionColumns
+from edgerec.home.habits.action_columns import MAX_ACTIONS
 from edgerec.home.habits.activity import Activity
-from edgerec.home.habits.contexts import HabitContext, context_at
-from edgerec.home.habits.counters import HabitCounters, Lesson
-from edgerec.home.habits.recent_states import RecentStates
-from edgerec.home.habits.window import Window
+from edgerec.home.habits.count_table import MAX_CELLS
+from edgerec.home.habits.relevance import ChangeLog
+from edgerec.home.habits.scope import Scope, taken_back
+from edgerec.home.habits.viewer_scopes import ViewerScopes
 from edgerec.home.patterns.patterns import Patterns
 from edgerec.home.presence import Presence
 from edgerec.home.tracker import HomeTracker
+from edgerec.home.viewer import Viewer
 from firmware_bridge.event import Event
 
 
@@ -32,20 +33,19 @@ class Home(HomeTracker):
 
     def __init__(self, zone: tzinfo, *, all_changes: bool = False) -> None:
         super().__init__(zone, all_changes=all_changes)
-        self.window = Window()
-        self.recent_states = RecentStates()
-        self.actions = ActionColumns()
-        self.habits = HabitCounters(self.actions.width)
-        self.activity = Activity(self.clock, self.window, self.recent_states)
+        self.household = Scope(self.clock, MAX_ACTIONS, MAX_CELLS)
+        self.viewers = ViewerScopes(self.household)
+        self.window, self.actions = self.household.window, self.household.actions
+        self.habits = self.household.counters
+        self.activity = Activity(self.clock, self.window, self.household.recent_states)
         self.presence = Presence()
         self.details = UsualDetails(self.clock)
         self.patterns = Patterns(self.clock)
         self.last_id: str | None = None
         self.reached = 0.0  # the latest time that it was advanced to
-        # Habits are learned against what a person could have seen, so this copy runs `LEAD` behind.
-        self._seen = RecentStates()
-        self._unseen: deque[Change] = deque()
-        self.lesson: Lesson | None = None  # the last target, until nothing can amend it
+        self._change_log = ChangeLog()
+        self._unseen_times: deque[float] = deque()  # of the changes of the last `LEAD` seconds
+        self._seen_time = 0.0  # of the change before those
 
     def step(self, event: Event) -> Change | None:
         """Take an event in. None means that no list can differ because of it."""
@@ -70,56 +70,48 @@ class Home(HomeTracker):
 
     def _apply(self, change: Change) -> None:
         self.advance(change.time)
-        while self._unseen and self._unseen[0].time <= change.time - LEAD:
-            self._seen.apply(self._unseen.popleft())
-        self._unseen.append(change)
+        household, viewers = self.household, self.viewers
+        if change.time >= self._change_log.ends:
+            period = self._change_log.close(change.time)
+            for scope in (household, *viewers.all):
+                scope.review(period)
+        self._change_log.add(change)
+        unseen = self._unseen_times
+        while unseen and unseen[0] <= change.time - LEAD:
+            self._seen_time = unseen.popleft()
+        unseen.append(change.time)
 
-        device = change.state.device
         if change.role == "person":
-            self._take_action(change)
+            listed, is_new = list_time(change.time, self._seen_time), change.state not in self.actions.columns
+            household.take_action(change, listed)
+            viewers.take_action(change, listed, is_new)
         elif change.role == "accepted":
             self.window.add(change, self.clock)
+        elif state := taken_back(change):
+            household.take_back(state, change.time)
+            viewers.take_back(state, change)
+        followed = household.follows(change.state.device)
         self.presence.apply(change)
         self.patterns.apply(change)
-        if self.recent_states.apply(change):
+        if household.apply(change, followed):
             self.activity.note_event()
-        if self.actions.follows(device):
-            self.actions.apply(change, self.recent_states.count)
+        viewers.apply(change)
 
     def advance(self, now: float) -> None:
         """Let time pass. How often this is called makes no difference."""
         if now > self.reached:
             self.reached = now
-        if self.lesson is not None and now >= self.lesson.settled:
-            self.habits.learn(self.lesson)
-            self.lesson = None
+        self.household.advance(now)
         self.activity.advance(now)
 
-    def context(self, now: float) -> HabitContext:
-        return context_at(now, self.clock, self.window, self.recent_states, self.actions)
+    def scopes_of(self, viewer: Viewer) -> list[Scope]:
+        """The scopes that the viewer's person and room have, if any, brought up to date."""
+        found = self.viewers.find(viewer)
+        for scope in found:
+            scope.advance(self.reached)
+        return found
 
     def column(self, action: Action) -> int | None:
         """Where `actions` keeps this action, if anybody has taken it."""
         state = self.devices.find(action)
         return self.actions.columns.get(state) if state else None
-
-    def _take_action(self, change: Change) -> None:
-        actions = self.actions
-        if change.target and self.lesson is not None:
-            self.habits.learn(self.lesson)
-        amended = actions.retract(change.amends) if change.amends else None
-        column = actions.columns.get(change.state)
-        if column is None:
-            column = actions.admit(change.state)
-            self.habits.clear_column(column, actions.width, change.time)
-        if change.target:
-            context = context_at(
-                list_time(change.time, self._seen.time), self.clock, self.window, self._seen, actions
-            )
-            self.lesson = Lesson(
-                change.time, column, context, actions.possible.copy(), change.time + change.settle
-            )
-        elif change.amends_target and self.lesson is not None and self.lesson.column == amended:
-            self.lesson.column, self.lesson.settled = column, change.time + change.settle
-        actions.count(column)
-        self.window.add(change, self.clock)

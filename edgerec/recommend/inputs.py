@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 
 from edgerec.errors import ModelError
 from edgerec.home.action import Action, ActionName, stored_action
+from edgerec.home.devices.device import State
 from edgerec.home.habits import activity, features
+from edgerec.home.habits.scope import Scope
 from edgerec.home.habits.window import CONTROL, Vocabulary, encode_now
 from edgerec.home.home import Home
 
@@ -43,9 +45,10 @@ class InputReader:
         self._habits = _places("habit feature", habit_features, features.FEATURES)
         self._activity = _places("activity feature", activity_features, activity.FEATURES)
 
-    def read(self, home: Home, now: float) -> Reading:
+    def read(self, home: Home, now: float, scope: Scope | None = None) -> Reading:
+        """The inputs of the household's list, or of one made from another scope's counters."""
         if self.vocabulary is None:
-            choices, habits = features.candidates(home, now)
+            choices, habits = features.candidates(scope or home.household, now)
             inputs: Inputs = {"habits": habits if self._habits is None else habits.take(self._habits, 1)}
         else:
             known = home.devices.by_key.get
@@ -75,6 +78,12 @@ class InputReader:
         action = self._actions[choice]
         state = home.devices.find(action)  # the device may have been renamed since training
         return state.action if state else action
+
+    def states(self, home: Home, choices: NDArray[np.intp]) -> list[State | None]:
+        """The state that each choice leads to; None for one of the vocabulary that this home lacks."""
+        if self.vocabulary is None:
+            return [home.actions.states[choice] for choice in choices.tolist()]
+        return [home.devices.find(self._actions[choice]) for choice in choices.tolist()]
 
     def choice(self, home: Home, action: Action) -> int | None:
         return home.column(action) if self.vocabulary is None else self.vocabulary.index.get(action.name)

@@ -2,12 +2,17 @@
 
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from edgerec.home.action import Action
+from edgerec.home.habits.scope import Scope
 from edgerec.home.home import Home
 from edgerec.home.viewer import HOUSEHOLD, Viewer
 from edgerec.recommend.model_file import Scorer
 from edgerec.recommend.shortlist import shortlist
 from edgerec.recommend.trust import Trust
+from edgerec.recommend.viewer_ranking import Floats, mix_in, viewer_weights
 
 
 class Ranking(NamedTuple):
@@ -15,7 +20,13 @@ class Ranking(NamedTuple):
 
     actions: list[Action]
     probabilities: list[float]
-    soon: float  # the chance that anybody acts within ten minutes; 0 if the home is at rest
+    soon: float  # the chance that the viewer acts within ten minutes; 0 if the home is at rest
+
+
+class _Scored(NamedTuple):
+    choices: NDArray[np.intp]  # see `Reading.choices`
+    probabilities: Floats
+    soon: float
 
 
 class Ranker:
@@ -28,13 +39,12 @@ class Ranker:
 
     def rank(self, home: Home, now: float, top_k: int, viewer: Viewer = HOUSEHOLD) -> Ranking:
         reader = self._reader
-        inputs, choices = reader.read(home, now)
-        if not len(choices):
+        scored = self._score(home, home.household, now)
+        if not len(scored.choices):
             return Ranking([], [], 0.0)
-        probabilities, *soon = self.scorer.run(inputs)
-        if reader.vocabulary is not None:
-            probabilities = probabilities.take(choices)
-            probabilities /= max(probabilities.sum(), 1e-30)
+        choices, probabilities, soon = (
+            scored if viewer == HOUSEHOLD else self._narrow(scored, home, now, viewer)
+        )
         order = (-probabilities).argsort(kind="stable")
         known = 1 - home.habits.novelty  # the next action may be one that nobody has taken yet
         ranked = (
@@ -42,5 +52,37 @@ class Ranker:
         )
         return Ranking(
             *shortlist(home, now, ranked, top_k, self.trust, viewer.person),
-            soon[0].item() if soon and not home.presence.at_rest(now) else 0.0,
+            0.0 if home.presence.at_rest(now) else soon,
         )
+
+    def _score(self, home: Home, scope: Scope, now: float) -> _Scored:
+        inputs, choices = self._reader.read(home, now, scope)
+        if not len(choices):
+            return _Scored(choices, np.zeros(0, np.float32), 0.0)
+        probabilities, *soon = self.scorer.run(inputs)
+        cues, background = scope.counters.cues, scope.recent_states.background
+        if self._reader.vocabulary is not None:
+            probabilities = probabilities.take(choices)
+            probabilities /= max(probabilities.sum(), 1e-30)
+        elif background and cues.gain:
+            logits = np.log(probabilities + 1e-30) + cues.gain * cues.scores(background).take(choices)
+            probabilities = np.exp(logits - np.logaddexp.reduce(logits))
+        return _Scored(choices, probabilities, soon[0].item() if soon else 0.0)
+
+    def _narrow(self, household: _Scored, home: Home, now: float, viewer: Viewer) -> _Scored:
+        """The viewer's probabilities, given that the next action is theirs."""
+        reader, choices = self._reader, household.choices
+        states = reader.states(home, choices)
+        weights = viewer_weights(home, now, viewer, states)
+        inside = weights.nonzero()[0]
+        probabilities = (household.probabilities * weights).take(inside) + np.float32(1e-30)
+        share = probabilities.sum().item()
+        probabilities /= share
+        if reader.vocabulary is None:
+            place_of = {states[index]: place for place, index in enumerate(inside.tolist())}
+            for scope in home.scopes_of(viewer):
+                own = self._score(home, scope, now)
+                places = np.array([place_of.get(scope.actions.states[c], -1) for c in own.choices.tolist()])
+                if (shared := places >= 0).any():
+                    mix_in(probabilities, places[shared], own.probabilities[shared], scope)
+        return _Scored(choices.take(inside), probabilities, household.soon * share)

@@ -1,6 +1,6 @@
 """Trains one model on one or more histories."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,7 +39,13 @@ class Trained(NamedTuple):
     scores: list[dict[str, Scores]]  # for each history: the model and the baselines on the test targets
 
 
-def train(name: str, timelines: Sequence[Timeline], seed: int = 0, routines: Path | None = None) -> Trained:
+def train(
+    name: str,
+    timelines: Sequence[Timeline],
+    seed: int = 0,
+    routines: Path | None = None,
+    settings: Mapping[str, object] | None = None,
+) -> Trained:
     """`habit` starts from the starter; other models start from nothing.
 
     Under torchrun every process calls this, replays its share of the histories, and gets the same result.
@@ -50,7 +56,11 @@ def train(name: str, timelines: Sequence[Timeline], seed: int = 0, routines: Pat
         timeline.require(MIN_TARGETS, "training")
     torch.manual_seed(seed + distributed.rank())  # all start from the first process's weights
     pretrained = model_class(name) is HabitModel
-    model = Checkpoint.load(STARTER_WEIGHTS).model if pretrained else _untrained(name, timelines, routines)
+    model = (
+        Checkpoint.load(STARTER_WEIGHTS).model
+        if pretrained
+        else _untrained(name, timelines, routines, settings)
+    )
 
     def examples_of(index: int) -> tuple[ExampleSet, ExampleSet]:
         rng = np.random.default_rng((seed, index))
@@ -87,7 +97,12 @@ def train(name: str, timelines: Sequence[Timeline], seed: int = 0, routines: Pat
     return Trained(Checkpoint(model, samples), improved, scores)
 
 
-def _untrained(name: str, timelines: Sequence[Timeline], routines_file: Path | None) -> Model:
+def _untrained(
+    name: str,
+    timelines: Sequence[Timeline],
+    routines_file: Path | None,
+    settings: Mapping[str, object] | None,
+) -> Model:
     past = [
         change
         for timeline in timelines
@@ -95,7 +110,7 @@ def _untrained(name: str, timelines: Sequence[Timeline], routines_file: Path | N
         if change.time < timeline.targets[timeline.validation_start].time
     ]
     actions = sorted({change.state.action.name for change in past if change.role == "person"})
-    model = new_model(name, actions)
+    model = new_model(name, actions, settings)
     devices = Vocabulary(actions).devices
     scenes = [members for timeline in timelines for members in timeline.history.scenes.values()]
     given = read_routines(routines_file, devices) if routines_file else []

@@ -8,12 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from edgerec.home import home as home_module
 from edgerec.home.action import Action
 from edgerec.home.clock import LocalClock
 from edgerec.home.devices import inventory
 from edgerec.home.devices.bands import Bands
-from edgerec.home.habits import action_columns as actions
-from edgerec.home.habits import count_table as table
 from edgerec.home.habits import outcomes
 from edgerec.home.habits.features import candidates
 from edgerec.home.home import Home
@@ -160,8 +159,8 @@ def test_a_sensor_that_writes_0_and_1_keeps_its_states():
 
 
 def test_tables_stay_bounded_and_keep_what_matters(monkeypatch):
-    monkeypatch.setattr(table, "MAX_CELLS", 80_000)
-    monkeypatch.setattr(actions, "MAX_ACTIONS", 80)
+    monkeypatch.setattr(home_module, "MAX_CELLS", 80_000)
+    monkeypatch.setattr(home_module, "MAX_ACTIONS", 80)
     rng, home = random.Random(0), Home(UTC)
     for i in range(1500):
         home.step(at(i * 100, "meter", f"x{rng.random():.6f}"))
@@ -188,5 +187,7 @@ def test_how_often_time_is_advanced_makes_no_difference(pauses):
     now = events[-1].time + 100
     for home in (plain, paused):
         home.advance(now)
-    assert np.array_equal(candidates(plain, now).features, candidates(paused, now).features)
+    assert np.array_equal(
+        candidates(plain.household, now).features, candidates(paused.household, now).features
+    )
     assert np.array_equal(plain.activity.features(now), paused.activity.features(now))

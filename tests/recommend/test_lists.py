@@ -94,10 +94,10 @@ def test_a_new_device_is_offered_after_its_first_use(starter):
     assert ("light.new", "on") in [(entry.device, entry.state) for entry in on_arrival(starter, events)]
 
 
-def test_a_very_large_home_keeps_its_plain_habits():
+def test_a_very_large_home_beats_markov_by_a_fifth():
     timeline = timeline_of(sized_home(250, 1750, 25))
     scores = score(timeline, {"starter": ModelFile.open(None)}, timeline.test_start)
-    assert scores["starter"].ranks.count(1) > 0.8 * scores["markov"].ranks.count(1) > 0
+    assert scores["starter"].ranks.count(1) > 1.2 * scores["markov"].ranks.count(1) > 0
 
 
 def test_a_firm_habit_is_confident(starter):

@@ -1,6 +1,7 @@
 """Histories of a chosen size."""
 
 import random
+from collections.abc import Sequence
 from datetime import UTC
 
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from edgerec.simulation.simulate import MONDAY
 from firmware_bridge.event import Event
 
 START = MONDAY - 364 * DAY  # so that a year of it lies in the past
+WEEK = 7 * DAY
 
 
 def sized_home(controls: int, sensors: int, days: float, seed: int = 0) -> list[Event]:
@@ -45,3 +47,37 @@ def sized_home(controls: int, sensors: int, days: float, seed: int = 0) -> list[
 
 def timeline_of(events: list[Event]) -> Timeline:
     return Timeline(History("benchmark", events, UTC), all_changes=True)
+
+
+def overlay(parts: Sequence[Sequence[Event]], *, areas: bool = True, signed: float = 1 / 3) -> list[Event]:
+    """Histories laid over one another as one home, each from the same Monday on and with devices of its own.
+
+    Part `n` is the area "part n", and the user "user n" signs a share of its changes.
+    """
+    rng, events = random.Random(0), []
+    for number, part in enumerate(parts):
+        shift = (part[0].time - START) // WEEK * WEEK
+        events += [
+            replace(
+                event,
+                time=event.time - shift,
+                device=f"{event.device}_part{number}",
+                area=f"part {number}" if areas else None,
+                user=f"user {number}" if rng.random() < signed else None,
+                id=None,
+            )
+            for event in part
+            if event.about is None
+        ]
+    return sorted(events, key=lambda event: event.time)
+
+
+def with_unrelated_sensors(events: Sequence[Event], sensors: int, changes_a_day: float) -> list[Event]:
+    """The history with binary sensors that change at random, each at its own rate around the one given."""
+    rng, added = random.Random(0), []
+    for number in range(sensors):
+        time, on, rate = events[0].time, False, changes_a_day * rng.uniform(0.2, 1.8) / DAY
+        while (time := time + rng.expovariate(rate)) < events[-1].time:
+            on = not on
+            added.append(Event(round(time, 3), f"binary_sensor.unrelated_{number}", "on" if on else "off"))
+    return sorted([*events, *added], key=lambda event: event.time)

@@ -18,7 +18,8 @@ _RESTING, _UNDOES, _LEAVES_REST, _STATES, _USES = range(len(TRAITS))
 
 
 class ActionColumns:
-    def __init__(self) -> None:
+    def __init__(self, most: int) -> None:
+        self._most = most
         self.states: list[State] = []
         self.uses: list[int] = []
         self.columns: dict[State, int] = {}
@@ -37,7 +38,7 @@ class ActionColumns:
         """Give a new action a column, which may be one that another action held."""
         siblings = self._of_device.setdefault(state.device, [])
         stale = [column for column in siblings if not self._alive(column)]
-        if stale or len(self.states) == MAX_ACTIONS:
+        if stale or len(self.states) == self._most:
             column = stale[0] if stale else int(self.stamps[ACTION_DONE].argmin())
             old = self.states[column]
             del self.columns[old]
@@ -89,15 +90,19 @@ class ActionColumns:
                 traits[_LEAVES_REST, column] = state.resting
                 traits[_STATES, column] = math.log(len(columns))
 
-    def follows(self, device: Device) -> bool:
-        return device.kind == "control" or device in self._of_device
+    def has(self, device: Device) -> bool:
+        return device in self._of_device
+
+    def of_device(self, device: Device) -> list[int]:
+        """The columns of a device's actions."""
+        return self._of_device.get(device, [])
 
     def _alive(self, column: int) -> bool:
         state = self.states[column]
         return self.uses[column] > 0 and state.device.states.get(state.name) is state
 
     def _widen(self) -> None:
-        more = min(max(_STEP, self.width // 32 * _STEP), MAX_ACTIONS - self.width)
+        more = min(max(_STEP, self.width // 32 * _STEP), self._most - self.width)
         self.possible = np.pad(self.possible, (0, more))
         self.stamps = np.pad(self.stamps, ((0, 0), (0, more)))
         self.traits = np.pad(self.traits, ((0, 0), (0, more)))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgerec.home.clock import LocalClock
+from edgerec.home.devices.device import Device
 from edgerec.home.habits.action_columns import CHANGES_THEN, DEVICE_CHANGED, ActionColumns
 from edgerec.home.habits.recent_states import RecentStates
 from edgerec.home.habits.window import Window
@@ -57,7 +58,8 @@ class HabitContext(NamedTuple):
     shared: list[Hashable]
     devices: NDArray[np.int64]  # see `Trail.keys`
     own: NDArray[np.intp]  # [len(OWN), actions]: a row for each candidate
-    ages: NDArray[np.float32]  # log(1 + x) of what has passed since each of `Actions.stamps`
+    ages: NDArray[np.float32]  # log(1 + x) of what has passed since each of `ActionColumns.stamps`
+    background: tuple[Device, ...]  # see `RecentStates.background`
 
 
 def plain_contexts(weekday: int, minute: int, window: Window, recent_states: RecentStates) -> list[Hashable]:
@@ -102,7 +104,7 @@ def context_at(
     own = np.minimum(_SCALE.dot(ages), _LAST_BIN)
     rows = own.astype(np.intp)
     rows += _first_rows(0, quiet, hour // 4, gap)
-    return HabitContext(shared, recent_states.keys(now), rows, ages)
+    return HabitContext(shared, recent_states.keys(now), rows, ages, tuple(recent_states.background))
 
 
 def priority(key: Hashable) -> float:

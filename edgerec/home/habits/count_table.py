@@ -20,7 +20,8 @@ MAX_ROWS, MAX_CELLS = 12_000, 2_000_000
 class CountTable:
     """Row 0 stays empty and stands for every context not seen yet."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, most_cells: int) -> None:
+        self._most_cells = most_cells
         self._rows: dict[Hashable, int] = {}
         self._allocate(width)
 
@@ -50,7 +51,7 @@ class CountTable:
         self.outcomes[rows, column] = 0
 
     def widen(self, width: int, now: float) -> None:
-        self._shrink(_height(width) - 1, now)
+        self._shrink(self._height(width) - 1, now)
         kept = [0, *self._rows.values()]
         planes, visited, priorities = (*self.cells, self.outcomes), self.visited, self._priorities
         self._rows = {key: row for row, key in enumerate(self._rows, 1)}
@@ -61,7 +62,7 @@ class CountTable:
         self._priorities[: len(kept)] = priorities[kept]
 
     def _allocate(self, width: int) -> None:
-        height = _height(width)
+        height = self._height(width)
         self.cells: NDArray[np.float32] = np.zeros((3, height, width), np.float32)
         self.outcomes: NDArray[np.uint16] = np.zeros((height, width), np.uint16)  # see `outcomes.py`
         self.visited: NDArray[np.float64] = np.zeros(height)
@@ -79,6 +80,5 @@ class CountTable:
         self.cells[:, rows[doomed]] = 0
         self.outcomes[rows[doomed]] = 0
 
-
-def _height(width: int) -> int:
-    return min(MAX_ROWS, MAX_CELLS // width, _SMALL_ROWS if width <= _SMALL else MAX_ROWS)
+    def _height(self, width: int) -> int:
+        return min(self._most_cells // width, _SMALL_ROWS if width <= _SMALL else MAX_ROWS)

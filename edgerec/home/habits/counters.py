@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from edgerec.home.clock import DAY
 from edgerec.home.habits.contexts import AGES, OVERALL, OWN, OWN_ROWS, PLAIN, SHARED, HabitContext
 from edgerec.home.habits.count_table import CHANCES, HITS, WEIGHTS, CountTable
+from edgerec.home.habits.cues import Cues
 from edgerec.home.habits.recent_states import SLOTS
 
 HALF_LIFE = 21 * DAY
@@ -52,12 +53,15 @@ class Lesson:
     column: int
     context: HabitContext
     possible: NDArray[np.bool_]
-    settled: float  # when a drag or a travel can no longer amend it
+    settled: float  # when a drag or a travel can no longer amend it, nor Undo take it back
+    pressed: bool  # picked from a list
+    taken_back: bool = False
 
 
 class HabitCounters:
-    def __init__(self, width: int) -> None:
-        self.table = CountTable(width)
+    def __init__(self, width: int, most_cells: int) -> None:
+        self.table = CountTable(width, most_cells)
+        self.cues = Cues(width)
         self.lessons = 0
         self.novelty = 0.5  # the recent share of targets that no list could offer, being new
         self.blend: Floats = np.zeros(len(BLENDED), np.float32)
@@ -74,6 +78,7 @@ class HabitCounters:
             self._own = np.pad(self._own, ((0, 0), (0, 0), (0, width - len(self._columns))))
             self._columns = np.arange(width)
         self.table.clear_column(column)
+        self.cues.clear_column(column, width)
         self._own[:, :, column] = 0
 
     def read(self, context: HabitContext) -> tuple[Evidence, NDArray[np.uint16]]:
@@ -95,7 +100,13 @@ class HabitCounters:
         # Once the blend has settled, a third of the targets are enough to keep it there.
         if was_possible and (self.lessons < 1500 or self.lessons % 3 == 0):
             blended = _weigh(cells[:, : len(COUNTED)], cells[WEIGHTS], ages).blended
-            self._move_blend(blended.dot(_error(self.blend.dot(blended), possible, column)))
+            scores = self.blend.dot(blended)
+            self._move_blend(blended.dot(_error(scores, possible, column)))
+            if context.background:
+                cued = self.cues.scores(context.background)
+                self.cues.move_gain(float(cued.dot(_error(scores + self.cues.gain * cued, possible, column))))
+        if context.background:
+            self.cues.count(context.background, column)
         error = _error(_score(cells[WEIGHTS]), possible, column)
 
         kept = np.exp2((table.visited.take(rows) - lesson.time) / HALF_LIFE, dtype=np.float32)

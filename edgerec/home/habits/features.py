@@ -12,7 +12,7 @@ from edgerec.home.habits.action_columns import ACTION_DONE, TRAITS
 from edgerec.home.habits.contexts import PLAIN
 from edgerec.home.habits.counters import BLENDED, COUNTED
 from edgerec.home.habits.recent_states import ACTIVE_SENSOR, AGES, BAND, CLASSES, CONTROL, RESTING_SENSOR
-from edgerec.home.home import Home
+from edgerec.home.habits.scope import Scope
 
 # Weights for pooling over devices: which sort of device, and how much each age of its state counts.
 _POOLS = {
@@ -49,21 +49,21 @@ _BLEND, _BLENDED, _EVIDENCE, _LATELY, _POOLED, _EXTREMES, _TRAITS, _CLOCK, _HOME
 
 
 class Candidates(NamedTuple):
-    columns: NDArray[np.intp]  # of `Home.actions`
+    columns: NDArray[np.intp]  # of `Scope.actions`
     features: NDArray[np.float32]  # [candidates, FEATURES]
 
 
-def candidates(home: Home, now: float) -> Candidates:
-    actions = home.actions
+def candidates(scope: Scope, now: float) -> Candidates:
+    actions = scope.actions
     columns = actions.possible.nonzero()[0]
     if not len(columns):
         return Candidates(columns, np.zeros((0, len(FEATURES)), np.float32))
-    context = home.context(now)
-    (blended, devices, chances), codes = home.habits.read(context)
+    context = scope.context(now)
+    (blended, devices, chances), codes = scope.counters.read(context)
     out = np.empty((len(FEATURES), actions.width), np.float32)
 
     out[_BLENDED] = blended
-    home.habits.blend.dot(blended, out=out[_BLEND.start])
+    scope.counters.blend.dot(blended, out=out[_BLEND.start])
     # The blend and the score mean nothing in themselves: make them log probabilities.
     for row in out[_BLEND.start], out[_BLENDED.start]:
         row -= np.logaddexp.reduce(row.take(columns))
@@ -83,10 +83,10 @@ def candidates(home: Home, now: float) -> Candidates:
 
     features = out.T.take(columns, 0)
     features[:, _HOME] = (
-        log1p(min(now - home.window.time, DAY)),
-        log1p(min(now - home.recent_states.event_time, DAY)),
-        log1p(min(now - home.recent_states.place_time, DAY)),
-        log1p(min(home.habits.lessons, 5000)),
+        log1p(min(now - scope.window.time, DAY)),
+        log1p(min(now - scope.recent_states.event_time, DAY)),
+        log1p(min(now - scope.recent_states.place_time, DAY)),
+        log1p(min(scope.counters.lessons, 5000)),
         log1p(min(len(columns), 40)),
     )
     return Candidates(columns, features)

@@ -1,5 +1,8 @@
 """What happened lately: the latest events, and the state and age of each device."""
 
+from collections import deque
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +10,7 @@ from edgerec.home.change import Change
 from edgerec.home.devices.device import Device, State
 
 SLOTS = 128  # devices followed; the one unchanged for longest makes room
+BACKGROUND = 16  # changes kept of the sensors that are not followed
 
 # A device's state is a different context at each of these ages, in seconds.
 AGE_EDGES = np.array([4.0, 15.0, 60.0, 240.0, 900.0, 3600.0])
@@ -24,16 +28,22 @@ class RecentStates:
         self.places = (0, 0, 0)  # the last sensors to turn active, without repeats: where people went
         self.place: State | None = None
         self.place_time = 0.0
+        self.background: deque[Device] = deque(maxlen=BACKGROUND)  # those since the last target
         self._slots: dict[Device, int] = {}
         self._keys: NDArray[np.int64] = np.zeros(0, np.int64)
         self._times: NDArray[np.float64] = np.zeros(0)
 
-    def apply(self, change: Change) -> bool:
-        """Whether the change counts as an event."""
+    def apply(self, change: Change, followed: bool) -> bool:
+        """Returns whether the change counts as an event, which needs a device that is followed."""
         state, time = change.state, change.time
         self.time = time
         if change.role == "status" and state is change.previous:
             return False
+        if not followed:
+            self.background.append(state.device)
+            return False
+        if change.target:
+            self.background.clear()
         if state.device.kind == "control":
             sort = CONTROL
         else:
@@ -42,6 +52,10 @@ class RecentStates:
         slot = self._slots[state.device] = self._free_slot() if slot is None else slot
         self._keys[slot] = state.token * CLASSES + sort * AGES
         self._times[slot] = time
+        if change.amends:  # a further step of a drag is no new event
+            if self.events[0] == change.amends.token:
+                self.events = (state.token, self.events[1])
+            return False
         if sort == BAND or change.role == "status":
             return False
         self.count += 1
@@ -59,6 +73,14 @@ class RecentStates:
         keys: NDArray[np.int64] = AGE_EDGES.searchsorted(now - self._times)
         keys += self._keys
         return keys
+
+    def keep(self, wanted: Callable[[Device], bool]) -> None:
+        """Drop the states of the other devices, whose changes will no longer come."""
+        kept = {device: slot for device, slot in self._slots.items() if wanted(device)}
+        if len(kept) < len(self._slots):
+            slots = list(kept.values())
+            self._keys, self._times = self._keys[slots], self._times[slots]
+            self._slots = {device: slot for slot, device in enumerate(kept)}
 
     def _free_slot(self) -> int:
         if len(self._keys) == SLOTS:

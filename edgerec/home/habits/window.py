@@ -48,6 +48,16 @@ class Window:
         self.time = change.time
         self.count += not change.amends
 
+    def take_back(self, state: State) -> None:
+        """Remove the latest entry for this action."""
+        entries = self.entries
+        if entry := next((entry for entry in reversed(entries) if entry.state is state), None):
+            entries.remove(entry)
+            *_, third, second, first = 0, 0, 0, *(entry.state.token for entry in entries)
+            self.tokens = (first, second, third)
+            self.time = entries[-1].time if entries else 0.0
+            self.count -= 1
+
 
 class Vocabulary:
     """A fixed list of actions. In inputs, actions and devices count from 1; 0 is unknown or padding."""

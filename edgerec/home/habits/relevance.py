@@ -1,0 +1,99 @@
+"""Finds the devices whose changes go together with a scope's actions, so that the others can be left out.
+
+A change coincides with an action if it comes within `NEAR` seconds of it. A device is related if its changes
+coincide clearly more often than they would by chance. Chance is worked out for each period of a few hours
+on its own, so two devices are not related merely because both are busy in the evening.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from edgerec.home.change import Change
+from edgerec.home.clock import DAY
+from edgerec.home.devices.device import Device
+
+# Chosen with `benchmarks/viewers.py`, on the first 80% of its homes.
+NEAR = 20.0  # seconds
+PERIOD = 3 * 3600.0  # seconds
+LEAST_LIFT = 1.3  # coincidences over those expected by chance
+DEVIATIONS = 2.5  # standard deviations by which the coincidences must exceed that
+HARMLESS = 24  # so many unrelated sensors cost next to nothing, and their states may still matter
+
+_HALF_LIFE = 60 * DAY
+_MOST_CHANGES = 20_000  # in one period, which a flood ends early; this bounds memory
+
+
+class Period(NamedTuple):
+    """The changes of a finished period."""
+
+    seconds: float
+    times: NDArray[np.float64]
+    numbers: NDArray[np.intp]  # each change's place in `devices`
+    devices: list[Device]  # all that have ever changed, in a fixed order
+
+
+class ChangeLog:
+    """Collects the times at which devices change, one period at a time."""
+
+    def __init__(self) -> None:
+        self.ends = 0.0
+        self._numbers: dict[Device, int] = {}
+        self._logged: dict[Device, float] = {}
+        self._times: list[float] = []
+        self._changed: list[int] = []
+
+    def add(self, change: Change) -> None:
+        """A burst of changes counts once, since its changes would all coincide together."""
+        device, time = change.state.device, change.time
+        if change.role != "status" and time - self._logged.get(device, 0.0) > 2 * NEAR:
+            self._logged[device] = time
+            self._times.append(time)
+            self._changed.append(self._numbers.setdefault(device, len(self._numbers)))
+            if len(self._times) >= _MOST_CHANGES:
+                self.ends = time
+
+    def close(self, now: float) -> Period:
+        """Hand over the finished period, and begin the one that holds `now`."""
+        seconds = PERIOD if len(self._times) < _MOST_CHANGES else max(now - self._times[0], NEAR)
+        period = Period(seconds, np.array(self._times), np.array(self._changed, np.intp), list(self._numbers))
+        self._times, self._changed, self._logged = [], [], {}
+        self.ends = (now // PERIOD + 1) * PERIOD
+        return period
+
+
+class Relevance:
+    """Which devices go together with the actions of one scope."""
+
+    def __init__(self) -> None:
+        self.related: set[Device] = set()
+        self.crowded = False  # the scope's own sensors include many that have nothing to do with its actions
+        self._action_times: list[float] = []
+        self._counts: NDArray[np.float64] = np.zeros((2, 0))  # for each device: coincidences, and by chance
+
+    def note_action(self, time: float) -> None:
+        self._action_times.append(time)
+
+    def review(self, period: Period, is_own_sensor: Callable[[Device], bool]) -> bool:
+        """Count a finished period. False if it held no action, and so says nothing."""
+        actions, self._action_times = np.array(self._action_times), []
+        if not len(actions):
+            return False
+        devices = period.devices
+        if more := len(devices) - self._counts.shape[1]:
+            self._counts = np.pad(self._counts, ((0, 0), (0, more)))
+        self._counts *= 0.5 ** (PERIOD / _HALF_LIFE)
+        near = actions.searchsorted(period.times + NEAR) > actions.searchsorted(period.times - NEAR)
+        covered = 2 * NEAR + np.minimum(np.diff(actions), 2 * NEAR).sum()
+        seen, expected = self._counts
+        seen += np.bincount(period.numbers, near, len(devices))
+        expected += np.bincount(period.numbers, minlength=len(devices)) * min(covered / period.seconds, 1)
+
+        related = seen > LEAST_LIFT * expected + DEVIATIONS * np.sqrt(expected) + 1
+        self.related = {devices[number] for number in related.nonzero()[0].tolist()}
+        # Each of the rest may only lack evidence so far. Taken together, they show whether they are noise.
+        rest = [n for n in (~related & (expected > 0)).nonzero()[0].tolist() if is_own_sensor(devices[n])]
+        self.crowded = len(rest) > HARMLESS and bool(seen[rest].sum() < LEAST_LIFT * expected[rest].sum())
+        return True
