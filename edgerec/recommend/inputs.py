@@ -13,8 +13,9 @@ from edgerec.home.habits import activity, features
 from edgerec.home.habits.scope import Scope
 from edgerec.home.habits.window import CONTROL, Vocabulary, encode_now
 from edgerec.home.home import Home
+from edgerec.recommend.known_states import ID_FEATURE, INPUTS, KnownStates
 
-NAMES = ("window", "now", "items", "user", "habits", "activity")
+NAMES = ("window", "now", "items", "user", "habits", "activity", *INPUTS)
 _HOUSEHOLD = np.zeros((), np.int64)  # a home is one user
 
 Inputs = dict[str, NDArray[Any]]
@@ -37,19 +38,28 @@ class InputReader:
         vocabulary: Sequence[ActionName] | None = None,
         habit_features: Sequence[str] = features.FEATURES,
         activity_features: Sequence[str] = activity.FEATURES,
+        known_states: Sequence[ActionName] = (),
     ) -> None:
         _places("input", names, NAMES)
         self.names = tuple(names)
         self.vocabulary = None if vocabulary is None else Vocabulary(vocabulary)
         self._actions = [stored_action(*name) for name in vocabulary or ()]
-        self._habits = _places("habit feature", habit_features, features.FEATURES)
+        self._known = KnownStates(known_states) if known_states else None
+        offered = (*features.FEATURES, ID_FEATURE) if known_states else features.FEATURES
+        self._habits = _places("habit feature", habit_features, offered)
         self._activity = _places("activity feature", activity_features, activity.FEATURES)
 
     def read(self, home: Home, now: float, scope: Scope | None = None) -> Reading:
         """The inputs of the household's list, or of one made from another scope's counters."""
+        inputs: Inputs
         if self.vocabulary is None:
-            choices, habits = features.candidates(scope or home.household, now)
-            inputs: Inputs = {"habits": habits if self._habits is None else habits.take(self._habits, 1)}
+            scope, inputs = scope or home.household, {}
+            choices, habits = features.candidates(scope, now)
+            if self._known is not None:
+                inputs = self._known.read(scope, now)
+                ids = self._known.ids([scope.actions.states[choice] for choice in choices.tolist()])
+                habits = np.concatenate((habits, np.array(ids, np.float32)[:, None]), 1)
+            inputs["habits"] = habits if self._habits is None else habits.take(self._habits, 1)
         else:
             known = home.devices.by_key.get
             allowed = [

@@ -26,11 +26,14 @@ class ModelInfo(msgspec.Struct, kw_only=True, frozen=True):
     vocabulary: tuple[ActionName, ...] | None = None  # None: it scores whatever candidates it is given
     habit_features: tuple[str, ...] = ()
     activity_features: tuple[str, ...] = ()
+    known_states: tuple[ActionName, ...] = ()  # of a tuned `habit`: the devices' states that have ids
     confident_at: float | None = None  # least probability times soon; None if it has no `soon` output
     trained_until: float | None = None
 
     def reader(self) -> InputReader:
-        return InputReader(self.inputs, self.vocabulary, self.habit_features, self.activity_features)
+        return InputReader(
+            self.inputs, self.vocabulary, self.habit_features, self.activity_features, self.known_states
+        )
 
 
 class _Version(msgspec.Struct):

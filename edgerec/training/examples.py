@@ -80,7 +80,9 @@ def _candidate_example(
         habits = habits[[place, *order[: strong - 1], *others[: most - strong]]]
         offset, place = offset[:most], 0
         offset[strong:] = np.log(len(others) / (most - strong))
-    return {"habits": habits.astype(np.float16), "offset": offset, "label": np.array(place)}
+    inputs = {**reading.inputs, "habits": habits}
+    narrow = {name: value.astype(np.float16) for name, value in inputs.items() if name != "activity"}
+    return {**narrow, "offset": offset, "label": np.array(place)}
 
 
 def stack(columns: Iterable[dict[str, list[NDArray[Any]]]]) -> Batch:

@@ -96,12 +96,9 @@ def test_two_people_who_share_devices_each_get_their_own_habit(starter):
     """Both use both lamps, but after the front door one wants the hall's and the other the desk's."""
     rng, events = random.Random(0), []
     for day in range(40):
-        for user, (first, later) in rng.sample([("a", ("hall", "desk")), ("b", ("desk", "hall"))], 2):
-            start = (
-                day * DAY + 17 * 3600
-                if not events or events[-1].time < at(day * DAY, "", "").time
-                else start + 3600
-            )
+        order = rng.sample([("a", "hall", "desk"), ("b", "desk", "hall")], 2)
+        for hour, (user, first, later) in enumerate(order, 17):
+            start = day * DAY + hour * 3600
             steps = [(20, first, "on"), (300, first, "off"), (900, later, "on"), (1500, later, "off")]
             events += [at(start + i, "binary_sensor.front_door", s) for i, s in enumerate(("on", "off"))]
             events += [
@@ -153,7 +150,7 @@ def test_many_rooms_and_people_take_bounded_memory_and_all_have_lists(starter):
     viewers = engine.home.viewers
     assert (len(viewers.rooms), len(viewers.people)) == (viewer_scopes.MAX_ROOMS, viewer_scopes.MAX_PEOPLE)
     assert sum(viewers.shares.of(f"u{i}", 0) is not None for i in range(200)) == shares.MAX_PEOPLE
-    assert len(pickle.dumps(viewers)) < 32 << 20
+    assert len(pickle.dumps(viewers)) < 16 << 20
     assert listed(engine, area="room 59", person="u199")[0][:2] == ("light.l59", "on")
     engine.step(at(20 * DAY, "light.l59", "on", cause="person"))
     assert "room 59" in viewers.rooms and len(viewers.rooms) == viewer_scopes.MAX_ROOMS

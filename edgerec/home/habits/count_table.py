@@ -15,6 +15,7 @@ HITS, CHANCES, WEIGHTS = range(3)
 # A cell takes 14 bytes. Up to `_SMALL` actions, more rows than `_SMALL_ROWS` gain next to nothing.
 _SMALL, _SMALL_ROWS = 64, 4000
 MAX_ROWS, MAX_CELLS = 12_000, 2_000_000
+_FIRST_ROWS = 256  # the table starts with so many, and doubles as contexts come up
 
 
 class CountTable:
@@ -23,15 +24,19 @@ class CountTable:
     def __init__(self, width: int, most_cells: int) -> None:
         self._most_cells = most_cells
         self._rows: dict[Hashable, int] = {}
-        self._allocate(width)
+        self._allocate(width, _FIRST_ROWS)
 
     def find(self, keys: Sequence[Hashable]) -> NDArray[np.intp]:
         return np.fromiter(map(self._rows.get, keys, repeat(0)), np.intp, len(keys))
 
     def claim(self, keys: Sequence[Hashable], now: float) -> NDArray[np.intp]:
         """Like `find`, but makes the rows that are missing."""
+        height, width = self.outcomes.shape
+        if len(self._free) < len(keys) and height < self._most_rows(width):
+            height = min(height * 2, self._most_rows(width))
+            self._resize(width, height)
         if len(self._free) < len(keys):
-            self._shrink(len(self.visited) * 7 // 8 - len(keys), now)
+            self._shrink(height * 7 // 8 - len(keys), now)
         rows = self.find(keys)
         for i in (rows == 0).nonzero()[0].tolist():
             row = rows[i] = self._rows[keys[i]] = self._free.pop()
@@ -51,18 +56,22 @@ class CountTable:
         self.outcomes[rows, column] = 0
 
     def widen(self, width: int, now: float) -> None:
-        self._shrink(self._height(width) - 1, now)
+        height = min(len(self.visited), self._most_rows(width))
+        if len(self._rows) >= height:
+            self._shrink(height - 1, now)
+        self._resize(width, height)
+
+    def _resize(self, width: int, height: int) -> None:
         kept = [0, *self._rows.values()]
         planes, visited, priorities = (*self.cells, self.outcomes), self.visited, self._priorities
         self._rows = {key: row for row, key in enumerate(self._rows, 1)}
-        self._allocate(width)
+        self._allocate(width, height)
         for new, old in zip((*self.cells, self.outcomes), planes, strict=True):
             new[: len(kept), : old.shape[1]] = old[kept]
         self.visited[: len(kept)] = visited[kept]
         self._priorities[: len(kept)] = priorities[kept]
 
-    def _allocate(self, width: int) -> None:
-        height = self._height(width)
+    def _allocate(self, width: int, height: int) -> None:
         self.cells: NDArray[np.float32] = np.zeros((3, height, width), np.float32)
         self.outcomes: NDArray[np.uint16] = np.zeros((height, width), np.uint16)  # see `outcomes.py`
         self.visited: NDArray[np.float64] = np.zeros(height)
@@ -80,5 +89,5 @@ class CountTable:
         self.cells[:, rows[doomed]] = 0
         self.outcomes[rows[doomed]] = 0
 
-    def _height(self, width: int) -> int:
+    def _most_rows(self, width: int) -> int:
         return min(self._most_cells // width, _SMALL_ROWS if width <= _SMALL else MAX_ROWS)

@@ -10,6 +10,7 @@ from edgerec.home.change import Change
 from edgerec.home.devices.device import Device, State
 
 SLOTS = 128  # devices followed; the one unchanged for longest makes room
+LATEST = 8  # events kept with their times
 BACKGROUND = 16  # changes kept of the sensors that are not followed
 
 # A device's state is a different context at each of these ages, in seconds.
@@ -28,8 +29,10 @@ class RecentStates:
         self.places = (0, 0, 0)  # the last sensors to turn active, without repeats: where people went
         self.place: State | None = None
         self.place_time = 0.0
+        self.latest: deque[tuple[State, float]] = deque(maxlen=LATEST)  # events and their times, latest first
         self.background: deque[Device] = deque(maxlen=BACKGROUND)  # those since the last target
         self._slots: dict[Device, int] = {}
+        self._states: list[State] = []  # this and the next two: for each slot
         self._keys: NDArray[np.int64] = np.zeros(0, np.int64)
         self._times: NDArray[np.float64] = np.zeros(0)
 
@@ -49,18 +52,20 @@ class RecentStates:
         else:
             sort = BAND if state.band else RESTING_SENSOR if state.resting else ACTIVE_SENSOR
         slot = self._slots.pop(state.device, None)
-        slot = self._slots[state.device] = self._free_slot() if slot is None else slot
+        slot = self._slots[state.device] = self._free_slot(state) if slot is None else slot
         self._keys[slot] = state.token * CLASSES + sort * AGES
-        self._times[slot] = time
+        self._times[slot], self._states[slot] = time, state
         if change.amends:  # a further step of a drag is no new event
             if self.events[0] == change.amends.token:
                 self.events = (state.token, self.events[1])
+                self.latest[0] = (state, self.latest[0][1])
             return False
         if sort == BAND or change.role == "status":
             return False
         self.count += 1
         self.event_time = time
         self.events = (state.token, self.events[0])
+        self.latest.appendleft((state, time))
         if sort == ACTIVE_SENSOR:
             self.place_time = time
             if state is not self.place:
@@ -74,17 +79,23 @@ class RecentStates:
         keys += self._keys
         return keys
 
+    def present(self) -> tuple[list[State], NDArray[np.float64]]:
+        """The state of each followed device, and when it began."""
+        return self._states, self._times
+
     def keep(self, wanted: Callable[[Device], bool]) -> None:
         """Drop the states of the other devices, whose changes will no longer come."""
         kept = {device: slot for device, slot in self._slots.items() if wanted(device)}
         if len(kept) < len(self._slots):
             slots = list(kept.values())
             self._keys, self._times = self._keys[slots], self._times[slots]
+            self._states = [self._states[slot] for slot in slots]
             self._slots = {device: slot for slot, device in enumerate(kept)}
 
-    def _free_slot(self) -> int:
+    def _free_slot(self, state: State) -> int:
         if len(self._keys) == SLOTS:
             return self._slots.pop(next(iter(self._slots)))
+        self._states.append(state)
         self._keys = np.append(self._keys, 0)
         self._times = np.append(self._times, 0.0)
         return len(self._keys) - 1
