@@ -193,7 +193,7 @@ def test_a_forgotten_garage_door_is_not_offered_by_the_running_daemon(port, clie
 
 @pytest.mark.parametrize("running", [True, False])
 def test_what_was_forgotten_does_not_stay_in_retained_topics(port, client, tmp_path, running):
-    events = [replace(e, device=e.device.replace("front", "secret")) for e in daily(31, "light.hall")[:-4]]
+    events = [replace(e, device=e.device.replace("front", "secret")) for e in daily(31, "light.secret")[:-4]]
     journalled(tmp_path, events)
 
     def retained():
