@@ -1,39 +1,39 @@
-"""A steady habit as a Home Assistant automation."""
+"""A habit as a Home Assistant automation, made of its standard triggers, conditions and actions."""
 
 import re
-from dataclasses import dataclass, field
 from typing import Any
 
 import yaml
-from msgspec.structs import replace
 
-from edgerec.home.devices.device import Device, State
-from edgerec.home.tracker import HomeTracker
+from edgerec.home.clock import DAY
+from edgerec.home.devices.device import Device
 from edgerec.recommend.commands import mqtt_command, service_calls
-from edgerec.recommend.trust import Trust
-from edgerec.report import words
-from edgerec.report.habit import Habit
-from firmware_bridge.domains import CONTROLS, domain_of
+from edgerec.report.change_index import ChangeIndex
+from edgerec.report.habit import (
+    SUN_UP,
+    AtHome,
+    Condition,
+    Cue,
+    Habit,
+    InState,
+    Schedule,
+    Step,
+    SunTime,
+    Trigger,
+)
+from edgerec.report.mqtt_triggers import mqtt_trigger
+from firmware_bridge.domains import domain_of, facts_of
 from firmware_bridge.event import ABSENT, HOME_ASSISTANT
+
+Config = dict[str, Any]
 
 _ENTITY = re.compile(r"[a-z0-9_]+\.[a-z0-9_]+")
 _TEMPLATE = re.compile(r"\{(?=[{%#])")
-_WEEKDAYS = {"weekdays": ["mon", "tue", "wed", "thu", "fri"], "weekend days": ["sat", "sun"]}
-_DOMAIN_OF_STATE = {
-    **dict.fromkeys(("on", "off"), "switch"),
-    **dict.fromkeys(("open", "closed", "position"), "cover"),
-    **dict.fromkeys(("playing", "paused", "volume"), "media_player"),
-    **{"locked": "lock", "brightness": "light", "speed": "fan", "temperature": "climate"},
-}
-
-Step = dict[str, Any]
+_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 
-@dataclass
-class Automation:
-    text: str = ""
-    stand_ins: dict[str, Device] = field(default_factory=dict)  # entity ids that the resident must replace
-    bare_relay: bool = False
+class NotExpressible(Exception):
+    """A habit of which no automation can be written. The message completes "Not offered, because …"."""
 
 
 class _Dumper(yaml.SafeDumper):
@@ -42,77 +42,128 @@ class _Dumper(yaml.SafeDumper):
         plain = re.fullmatch(r"[a-z][a-z0-9_.]*", text)
         return self.represent_scalar("tag:yaml.org,2002:str", text, None if plain else '"')
 
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
 
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
-def automation_for(habit: Habit, home: HomeTracker) -> Automation | str:
-    """A text says why there is none."""
-    action = habit.action
-    if not Trust().is_free(home, action.action):
-        return "No automation is offered for what is not known to be harmless."
-    made = Automation()
-    step = _publish(action) or _call(action, made)
-    if step is None:
-        return "edgerec doesn't know how Home Assistant would do this."
-    trigger = _trigger(habit, made)
-    if any(_TEMPLATE.search(str(value)) for value in (*step.get("data", {}).values(), trigger.get("to"))):
-        return "No automation is offered, since Home Assistant would run part of a name as a template."
-    condition: Step = {}
-    if habit.cue and habit.span:
-        condition["after"], condition["before"] = (f"{words.clock(minute * 60)}:00" for minute in habit.span)
-    if habit.days in _WEEKDAYS:
-        condition["weekday"] = _WEEKDAYS[habit.days]
-    document = {
-        "alias": _TEMPLATE.sub("{ ", f"{words.command(action)} {words.occasion(habit)}"),
-        "description": f"A habit that edgerec saw: {words.tally(habit)}",
-        "triggers": [trigger],
-        "conditions": [{"condition": "time", **condition}] if condition else [],
-        "actions": [step],
+def rule_config(habit: Habit, index: ChangeIndex) -> Config:
+    """The triggers, conditions and actions. Raises `NotExpressible`."""
+    actions: list[Config] = [{"delay": _clock(habit.delay)}] if habit.delay else []
+    for step in habit.steps:
+        for call in _calls(step, index.device(step.action.device)):
+            # Turning a lamp on and setting its brightness is one call.
+            last = actions[-1] if actions else {}
+            if "target" in call and all(last.get(key) == call[key] for key in ("action", "target")):
+                last["data"] = last.get("data", {}) | call.get("data", {})
+            else:
+                actions.append(call)
+    config = {
+        "triggers": [_trigger(habit.trigger, index)],
+        "conditions": [_condition(condition, index) for condition in habit.conditions],
+        "actions": actions,
         "mode": "single",
     }
-    made.text = yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10_000)
-    return made
+    if _holds_template(config):
+        raise NotExpressible("Home Assistant would run part of a name as a template")
+    return config
 
 
-def _trigger(habit: Habit, made: Automation) -> Step:
-    cue = habit.cue
-    if cue is None:
-        return {"trigger": "time", "at": f"{words.clock(habit.usual)}:00"}
-    entity = _entity(cue, made)
-    # A scene's state is the time of its last use. A device that comes back after a restart did nothing.
-    to = {"not_to": list(ABSENT)} if domain_of(entity) == "scene" else {"to": cue.name}
-    return {"trigger": "state", "entity_id": entity, **to, "not_from": list(ABSENT)}
+def named(config: Config, alias: str, description: str) -> Config:
+    return {"alias": _TEMPLATE.sub("{ ", alias), "description": description, **config}
 
 
-def _call(action: State, made: Automation) -> Step | None:
-    entity = _entity(action, made)
-    found = next(iter(service_calls(replace(action.action, device=entity))), None)
-    if found is None:
-        return None
-    service, data = found
-    return {"action": service, "target": {"entity_id": entity}, **({"data": data} if data else {})}
+def as_yaml(config: Config) -> str:
+    return yaml.dump(config, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10_000)
 
 
-def _publish(action: State) -> Step | None:
-    command = mqtt_command(action.device, action.action)
-    if command is None:
-        return None
-    return {"action": "mqtt.publish", "data": {"topic": command.topic, "payload": command.payload}}
+def is_entity(device: Device) -> bool:
+    """Whether Home Assistant knows the device by its key."""
+    from_there = device.route == HOME_ASSISTANT or (device.route is None and bool(domain_of(device.key)))
+    return from_there and _ENTITY.fullmatch(device.key) is not None
 
 
-def _entity(state: State, made: Automation) -> str:
-    """Home Assistant's name for the device, or one that plainly isn't and so operates nothing."""
-    device = state.device
-    known = device.route is None and domain_of(device.key)
-    if (known or device.route == HOME_ASSISTANT) and _ENTITY.fullmatch(device.key):
-        return device.key
-    if device.kind != "control":
-        domain = "binary_sensor" if state.name in ("on", "off") else "sensor"
-    elif device.category in CONTROLS:
-        domain = str(device.category)
-    else:
-        domain = _DOMAIN_OF_STATE.get(state.level or state.name, "switch")
-    entity = f"{domain}.replace_me_{len(made.stand_ins) + 1}"
-    made.stand_ins[entity] = device
-    return entity
+def _trigger(trigger: Trigger, index: ChangeIndex) -> Config:
+    if isinstance(trigger, SunTime):
+        event = "sunrise" if trigger.state == SUN_UP else "sunset"
+        offset = "-" * (trigger.offset < 0) + _clock(abs(trigger.offset))
+        return {"trigger": "sun", "event": event, **({"offset": offset} if trigger.offset else {})}
+    if not isinstance(trigger, Cue):
+        return {"trigger": "time", "at": _clock(trigger.at)}
+    device = index.device(trigger.device)
+    if not trigger.held and (found := mqtt_trigger(device, trigger.state)):
+        return found
+    entity = _entity(trigger.device, index)
+    # A device that comes back after a restart did nothing. A scene's state is the time of its last use.
+    change: Config = {"to": trigger.state, "not_from": list(ABSENT)}
+    if facts_of(domain_of(entity)).state_form == "last use":
+        change = {"not_to": list(ABSENT), "not_from": list(ABSENT)}
+    elif trigger.state == "not_home":  # going from work to a shop is not leaving home
+        change = {"from": "home", "to": "not_home"}
+    return {"trigger": "state", "entity_id": entity, **change, **_held(trigger.held)}
+
+
+def _condition(condition: Condition, index: ChangeIndex) -> Config:
+    if isinstance(condition, InState):
+        state = {"entity_id": _entity(condition.device, index), "state": condition.state}
+        return {"condition": "state", **state, **_held(condition.held)}
+    if isinstance(condition, AtHome):
+        at_home = [_condition(InState(person, "home"), index) for person in condition.people]
+        if condition.anybody and len(at_home) == 1:
+            return at_home[0]
+        return {"condition": "or" if condition.anybody else "not", "conditions": at_home}
+    return _schedule(condition)
+
+
+def _schedule(schedule: Schedule) -> Config:
+    start, stop = schedule.hours or (0, 0)
+    after, before = {"after": _clock(start)} if start else {}, {"before": _clock(stop)} if stop else {}
+    days = schedule.weekdays
+    if days is None:
+        return {"condition": "time", **after, **before}
+    if not schedule.crosses_midnight:
+        return {"condition": "time", **after, **before, "weekday": [_WEEKDAYS[day] for day in days]}
+    # Home Assistant asks for the weekday of the moment, so the hours past midnight need the following days.
+    following = tuple(sorted((day + 1) % 7 for day in days))
+    parts = [Schedule((start, 0), days), Schedule((0, stop), following)]
+    return {"condition": "or", "conditions": [_schedule(part) for part in parts]}
+
+
+def _calls(step: Step, device: Device) -> list[Config]:
+    if is_entity(device) and (calls := service_calls(step.action, step.details)):
+        target = {"entity_id": device.key}
+        return [
+            {"action": service, "target": target, **({"data": data} if data else {})}
+            for service, data in calls
+        ]
+    if command := mqtt_command(device, step.action, step.details):
+        return [{"action": "mqtt.publish", "data": {"topic": command.topic, "payload": command.payload}}]
+    raise NotExpressible("edgerec knows no Home Assistant action or MQTT command that does it")
+
+
+def _entity(key: str, index: ChangeIndex) -> str:
+    if index.is_sun(key):
+        return "sun.sun"
+    if not is_entity(index.device(key)):
+        raise NotExpressible("edgerec knows no Home Assistant entity or MQTT message for what it depends on")
+    return key
+
+
+def _held(seconds: int) -> Config:
+    return {"for": _clock(seconds)} if seconds else {}
+
+
+def _clock(seconds: int) -> str:
+    minutes, second = divmod(int(seconds % DAY), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{second:02}"
+
+
+def _holds_template(part: object) -> bool:
+    """An MQTT trigger's `value_template` is edgerec's own, and holds nothing of a user's."""
+    if isinstance(part, dict):
+        return any(_holds_template(value) for key, value in part.items() if key != "value_template")
+    if isinstance(part, list):
+        return any(map(_holds_template, part))
+    return isinstance(part, str) and _TEMPLATE.search(part) is not None

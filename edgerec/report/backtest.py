@@ -1,68 +1,122 @@
-"""How often the lists would have been right, and how that grew."""
+"""Runs a habit over a history as Home Assistant would, and judges each run by what people then did."""
 
-import math
-from bisect import bisect_right
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from edgerec.evaluation.figures import MIN_TARGETS
-from edgerec.evaluation.scoring import curve_targets, score
-from edgerec.evaluation.timeline import Timeline
-from edgerec.home.clock import DAY, LocalClock
-from edgerec.recommend.model_file import Scorer
+from edgerec.home.clock import DAY, weekday_of
+from edgerec.report.change_index import NEVER, WEEK, ChangeIndex
+from edgerec.report.course import Mask, Times, first_from
+from edgerec.report.habit import AtHome, Condition, Cue, Habit, InState, Schedule, TimeOfDay, Trigger
 
-OURS = "edgerec"
-_POINTS = 16
-_PER_POINT = 15  # actions, at least
+AFTER_CUE = 300.0  # seconds after a cue's run within which a person's same step makes it wanted
+AROUND_TIME = 1800.0  # the same, either side of a timed run
+_UNWANTED_COST = 2
 
 
-@dataclass
-class Result:
-    name: str
-    first: float  # the share of actions that were the list's first entry
-    top_three: float
-    curve: list[float]  # `first`, for each stretch of the history
+class Period(NamedTuple):
+    """A stretch of a history, in Unix seconds."""
+
+    start: float
+    stop: float
+
+    @property
+    def weeks(self) -> float:
+        return (self.stop - self.start) / WEEK
+
+    def cut(self, times: Times) -> Times:
+        """Those of the sorted times that lie in it."""
+        return times[times.searchsorted(self.start) : times.searchsorted(self.stop, "right")]
 
 
 @dataclass
 class Backtest:
-    targets: int
-    ours: Result
-    baselines: list[Result]  # the best first
-    days: list[int]  # on which each stretch ends
+    """What a habit's automation would have done in a period. Each array has an entry for each run."""
+
+    period: Period
+    times: Times  # at which it took its steps
+    counted: Mask  # it changed something
+    wanted: Mask  # and a person took the same steps
+
+    @property
+    def runs(self) -> int:
+        return int(self.counted.sum())
+
+    @property
+    def hits(self) -> int:
+        return int(self.wanted.sum())
+
+    @property
+    def share(self) -> float:
+        return self.hits / max(self.runs, 1)
+
+    @property
+    def merit(self) -> int:
+        """An unwanted run annoys more than a wanted one pleases."""
+        return self.hits - _UNWANTED_COST * (self.runs - self.hits)
+
+    @property
+    def unwanted_per_week(self) -> float:
+        return (self.runs - self.hits) / max(self.period.weeks, 1)
 
 
-def backtest(timeline: Timeline, model: Scorer) -> Backtest | str:
-    """The figures are those of `evaluate`. A text says why there are none."""
-    times = [target.time for target in timeline.targets]
-    if len(times) < MIN_TARGETS:
-        return f"A test needs {MIN_TARGETS} actions by people, and this history has {len(times)} so far."
-    unseen = bisect_right(times, model.info.trained_until or -math.inf)
-    if unseen == len(times):
-        return "This model was trained on the whole of this history, so no action is left to test it on."
-    start = max(timeline.test_start, unseen)
-    earlier, tested = curve_targets(unseen, start), len(times) - start
-    scored = [*earlier, *range(start, len(times))]
-    edges = _stretches(len(scored))
-    results = []
-    for name, scores in score(timeline, {OURS: model}, start, earlier=earlier).items():
-        ranks = np.array(scores.ranks)
-        curve = [float(np.mean(ranks[since:stop] == 1)) for since, stop in pairwise(edges)]
-        first, top_three = (float(np.mean(ranks[-tested:] <= k)) for k in (1, 3))
-        results.append(Result(name, first, top_three, curve))
-    clock = LocalClock(timeline.history.zone)
-    first_day = clock.local(times[0]) // DAY
-    days = [int(clock.local(times[scored[stop - 1]]) // DAY - first_day) + 1 for stop in edges[1:]]
-    return Backtest(tested, results[0], sorted(results[1:], key=lambda result: -result.first), days)
+def backtest(index: ChangeIndex, habit: Habit, period: Period) -> Backtest:
+    """Devices are in the states that the history gives: a run does not alter what later ones find."""
+    triggered = period.cut(trigger_times(index, habit.trigger))
+    for condition in habit.conditions:
+        triggered = triggered[holds(index, condition, triggered)]
+    times = _one_at_a_time(triggered, habit.delay) + habit.delay
+    before, after = window_of(habit)
+    counted, wanted = np.zeros(len(times), bool), np.ones(len(times), bool)
+    for action in habit.actions:
+        changes = index.would_change(action, times)
+        taken = first_from(index.by_people.get(action, NEVER), times - before) <= times + after
+        counted |= changes
+        wanted &= taken | ~changes
+    counted &= wanted | (times + after <= index.end)  # the history may end before anybody could act
+    return Backtest(period, times, counted, wanted & counted)
 
 
-def _stretches(count: int) -> list[int]:
-    """Short ones at the start, where most is learnt."""
-    edges = [0]
-    for point in range(1, _POINTS):
-        edge = round(count * (point / _POINTS) ** 2)
-        if edges[-1] + _PER_POINT <= edge <= count - _PER_POINT:
-            edges.append(edge)
-    return [*edges, count]
+def window_of(habit: Habit) -> tuple[float, float]:
+    """How many seconds before and after a run a person's step speaks for it."""
+    return (AROUND_TIME, AROUND_TIME) if habit.timed else (0.0, AFTER_CUE)
+
+
+def trigger_times(index: ChangeIndex, trigger: Trigger) -> Times:
+    if isinstance(trigger, TimeOfDay):
+        return index.daily(trigger.at)
+    entered, stayed = index.log.courses[trigger.device].stays(trigger.state)
+    if isinstance(trigger, Cue):
+        return entered[stayed >= trigger.held] + trigger.held
+    return entered + trigger.offset
+
+
+def holds(index: ChangeIndex, condition: Condition, times: Times) -> Mask:
+    if isinstance(condition, InState):
+        return index.log.courses[condition.device].is_in(condition.state, times, condition.held)
+    if isinstance(condition, AtHome):
+        at_home = np.any([index.log.courses[person].is_in("home", times) for person in condition.people], 0)
+        return np.asarray(at_home == condition.anybody)
+    return _on_schedule(condition, index.local(times))
+
+
+def _on_schedule(schedule: Schedule, local: Times) -> Mask:
+    inside = np.ones(len(local), bool)
+    if schedule.hours:
+        start, stop = schedule.hours
+        inside &= (local - start) % DAY < (stop - start) % DAY
+    if schedule.weekdays:
+        inside &= np.isin(weekday_of((local - schedule.day_start) // DAY), schedule.weekdays)
+    return inside
+
+
+def _one_at_a_time(triggered: Times, delay: float) -> Times:
+    """An automation in mode `single` ignores its trigger while it waits."""
+    if not delay:
+        return triggered
+    kept: list[float] = []
+    for time in triggered.tolist():
+        if not kept or time - kept[-1] >= delay:
+            kept.append(time)
+    return np.array(kept)

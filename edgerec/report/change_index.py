@@ -1,62 +1,131 @@
-"""A history's changes, arranged to be counted."""
+"""A history's actions and states, arranged so that habits can be looked for and tested."""
 
-from dataclasses import dataclass, field
+from collections import defaultdict
+from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edgerec.evaluation.timeline import Timeline
+from edgerec.home.action import Action, stored_action
 from edgerec.home.change import Change
-from edgerec.home.clock import LocalClock
+from edgerec.home.clock import DAY, LocalClock
 from edgerec.home.devices.device import Device, State
 from edgerec.importers.history import History
+from edgerec.report.course import Course, Mask, Times
+from edgerec.report.habit import SUN_DOWN, SUN_UP
+from edgerec.report.state_log import StateLog
+from firmware_bridge.domains import facts_of
 
-Times = NDArray[np.float64]
+WEEK = 7 * DAY
+WEEKS = 12  # habits change with the seasons, so only the latest quarter of a year counts
+NEVER: Times = np.zeros(0)
+
+Setting = tuple[str, str | None]  # a device's key, and one of its levels or None for its state
 
 
 class ChangeIndex(Timeline):
-    """A timeline that also keeps what sensors and scenes did."""
+    """A timeline that can also say what state each device was in, over the latest `WEEKS`."""
 
     def __init__(self, history: History, *, all_changes: bool = False) -> None:
         self.clock = LocalClock(history.zone)
-        self.cues: list[Change] = []  # all that an automation could be set off by
-        self._entered: dict[State, list[float]] = {}
-        self._courses: dict[tuple[Device, str | None], _Course] = {}
+        self.end = max(event.time for event in history.events)
+        self.start = max(history.events[0].time, self.end - WEEKS * WEEK)
+        self._changes: dict[Setting, list[tuple[float, str | None]]] = defaultdict(list)
         super().__init__(history, all_changes=all_changes)
+        self.log = StateLog(history.events, self.home.devices, self.start)
+        self.states: dict[Action, State] = {}  # the home's own record of each action
+        self.by_people = self._times_by_action(("person", "accepted"))
+        self.by_automations = self._times_by_action(("automation",))
+        self._settings = {key: Course(seen) for key, seen in self._by_present_key().items()}
+        for action in self.states:
+            if facts_of(self.device(action.device).category).state_form == "last use":
+                # Each run of a scene enters its one state anew.
+                runs = sorted([0.0, *self.by_people.get(action, ()), *self.by_automations.get(action, ())])
+                self.log.courses[action.device] = Course([(time, "on") for time in runs])
+        self._quarters = np.arange(self.start - 2 * DAY, self.end + 2 * DAY, 900.0) // 900 * 900
+        self._offsets = np.array([self.clock.local(time) - time for time in self._quarters.tolist()])
 
     def note(self, change: Change) -> None:
         super().note(change)
-        state = change.state
-        if state.device.kind == "control":
-            key = _aspect(state)
-            course = self._courses.get(key) or self._courses.setdefault(key, _Course())
-            course.times.append(change.time)
-            course.tokens.append(state.token)
-        if change.role != "status" and state.device.kind != "button" and not (state.band or state.level):
-            self.cues.append(change)
-            self._entered.setdefault(state, []).append(change.time)
+        if change.state.device.kind != "control":
+            return
+        action = action_of(change.state)
+        updates: dict[Setting, str | None] = {setting_of(action): action.state}
+        if change.state.resting:  # setting a lamp's brightness would turn it on, whatever it was before
+            updates |= {(action.device, "brightness"): None, (action.device, "speed"): None}
+        for setting, name in updates.items():
+            if name is not None or setting in self._changes:
+                seen = self._changes[setting]
+                if change.time < self.start:
+                    seen.clear()
+                seen.append((change.time, name))
 
-    def times_of(self, cue: State) -> Times:
-        return np.array(self._entered[cue])
+    def device(self, key: str) -> Device:
+        return self.home.devices.by_key[key]
 
     def local(self, times: Times) -> Times:
-        return np.array([self.clock.local(time) for time in times.tolist()])
+        """Seconds since 1970 as the clock on the wall counts them."""
+        local: Times = times + self._offsets[(self._quarters.searchsorted(times, "right") - 1).clip(0)]
+        return local
 
-    def possible(self, action: State, times: Times) -> NDArray[np.bool_]:
-        """Whether the device was in another state at each time."""
-        if action.device.momentary:
+    def count_days(self, times: Times) -> int:
+        return len(np.unique(self.local(times) // DAY))
+
+    def daily(self, at: float) -> Times:
+        """When the clock showed this time of day: once a day, and not in the hour that summer time skips."""
+        first, last = self.local(np.array([self.start, self.end])) // DAY
+        local = np.arange(first, last + 1) * DAY + at
+        times = local - np.unique(self._offsets)[::-1, None]
+        shown = np.abs(self.local(times) - local) < 0.5
+        earliest: Times = times[shown.argmax(0), np.arange(len(local))][shown.any(0)]
+        return earliest
+
+    def would_change(self, action: Action, times: Times) -> Mask:
+        """Whether taking the action would have changed its device, at each time."""
+        if self.device(action.device).momentary:
             return np.ones(len(times), bool)
-        course = self._courses[_aspect(action)]
-        held = np.array([0, *course.tokens])[np.searchsorted(course.times, times, "right")]
-        possible: NDArray[np.bool_] = held != action.token
-        return possible
+        return ~self._settings[setting_of(action)].is_in(action.state, times)
+
+    def seconds_possible(self, action: Action, start: float, stop: float) -> float:
+        """For how long in this period the action would have changed its device."""
+        if self.device(action.device).momentary:
+            return stop - start
+        return stop - start - self._settings[setting_of(action)].seconds_in(action.state, start, stop)
+
+    def is_sun(self, key: str) -> bool:
+        return key in ("sun", "sun.sun") and {*self.log.courses[key].names} == {SUN_UP, SUN_DOWN}
+
+    def _times_by_action(self, roles: tuple[str, ...]) -> dict[Action, Times]:
+        times: dict[Action, list[float]] = defaultdict(list)
+        for change in self.controls:
+            if change.time >= self.start and change.role in roles and self._is_current(change.state.device):
+                action = action_of(change.state)
+                times[action].append(change.time)
+                self.states[action] = change.state
+        return {action: np.array(moments) for action, moments in times.items()}
+
+    def _is_current(self, device: Device) -> bool:
+        return self.home.devices.by_key.get(device.key) is device and not device.retired
+
+    def _by_present_key(self) -> dict[Setting, list[tuple[float, str | None]]]:
+        """Joins what a renamed device did under each of its names."""
+        joined: dict[Setting, list[tuple[float, str | None]]] = defaultdict(list)
+        for (key, level), seen in self._changes.items():
+            if device := self.home.devices.by_key.get(key):
+                joined[device.key, level] += seen
+        for action in self.states:
+            joined[setting_of(action)].sort(key=lambda change: change[0])
+        return {setting_of(action): joined[setting_of(action)] for action in self.states}
 
 
-@dataclass
-class _Course:
-    times: list[float] = field(default_factory=list)
-    tokens: list[int] = field(default_factory=list)
+def action_of(state: State) -> Action:
+    """A history file may give a level as a plain state, such as `brightness 40%`."""
+    return state.action if state.level else _parsed(state.device.key, state.name)
 
 
-def _aspect(state: State) -> tuple[Device, str | None]:
-    return state.device, state.level if state.layered else None
+def setting_of(action: Action) -> Setting:
+    """What the action sets. A blind's position is its state, whereas a lamp is on and at some brightness."""
+    return action.device, None if action.level == "position" else action.level
+
+
+_parsed = lru_cache(maxsize=4096)(stored_action)

@@ -1,52 +1,100 @@
-"""A habit, with the counts that show it."""
+"""A habit as one record. Its sentence, its automation and its back-test are all made from it.
 
-import math
-from dataclasses import dataclass
-from typing import Literal
+Devices are named by their keys. Times of day are seconds after local midnight, and Monday is weekday 0.
+"""
 
-import numpy as np
-from numpy.typing import NDArray
+from msgspec import Struct
 
-from edgerec.home.devices.device import State
+from edgerec.home.action import Action
+from firmware_bridge.event import Details
 
-Days = Literal["days", "weekdays", "weekend days"]
-
-MIN_HITS = 3
-STEADY_SHARE = 0.75
-STEADY_DAYS = 5
+SUN_UP, SUN_DOWN = "above_horizon", "below_horizon"
+WORKDAYS, WEEKEND = (0, 1, 2, 3, 4), (5, 6)
 
 
-@dataclass
-class Habit:
-    action: State
-    taken: NDArray[np.bool_]  # for each chance, in time order
-    days_taken: int
-    cue: State | None = None  # what it follows; without one it is a time of day
-    span: tuple[int, int] | None = None  # the minutes of the day between which it holds
-    usual: float = 0.0  # seconds after the cue, or after midnight
-    days: Days = "days"
+class Cue(Struct, frozen=True):
+    """A trigger: a device enters a state, and then stays in it for `held` seconds."""
+
+    device: str
+    state: str
+    held: int = 0
+
+
+class TimeOfDay(Struct, frozen=True):
+    """A trigger: the clock shows this time."""
+
+    at: int
+
+
+class SunTime(Struct, frozen=True):
+    """A trigger: `offset` seconds after the sun enters `state`. A negative offset is before it."""
+
+    device: str
+    state: str
+    offset: int
+
+
+class Schedule(Struct, frozen=True):
+    """A condition on the hours, the weekdays or both.
+
+    Hours that cross midnight belong to the weekday on which they start.
+    """
+
+    hours: tuple[int, int] | None = None
+    weekdays: tuple[int, ...] | None = None
 
     @property
-    def hits(self) -> int:
-        return int(self.taken.sum())
+    def crosses_midnight(self) -> bool:
+        return self.hours is not None and 0 < self.hours[1] < self.hours[0]
 
     @property
-    def chances(self) -> int:
-        return len(self.taken)
+    def day_start(self) -> int:
+        """The time of day at which the next weekday begins."""
+        return self.hours[0] if self.hours and self.crosses_midnight else 0
+
+
+class InState(Struct, frozen=True):
+    """A condition: a device has been in a state for at least `held` seconds."""
+
+    device: str
+    state: str
+    held: int = 0
+
+
+class AtHome(Struct, frozen=True):
+    """A condition: at least one of these people is at home or, without `anybody`, none is."""
+
+    people: tuple[str, ...]
+    anybody: bool
+
+
+class Step(Struct, frozen=True):
+    """One action of a habit, with what comes with it, such as a lamp's brightness."""
+
+    action: Action
+    details: Details | None = None
+
+
+Trigger = Cue | TimeOfDay | SunTime
+Condition = Schedule | InState | AtHome
+
+
+class Habit(Struct, frozen=True):
+    """At the trigger, if all conditions hold, wait for `delay` seconds and then take the steps."""
+
+    trigger: Trigger
+    steps: tuple[Step, ...]
+    conditions: tuple[Condition, ...] = ()
+    delay: int = 0
 
     @property
-    def strength(self) -> float:
-        return at_least(self.hits, self.chances)
+    def timed(self) -> bool:
+        return not isinstance(self.trigger, Cue)
 
     @property
-    def steady(self) -> bool:
-        """Usual, seen on several days, and not given up."""
-        usual = self.hits >= STEADY_SHARE * self.chances and self.days_taken >= STEADY_DAYS
-        return usual and bool(np.mean(self.taken[-6:]) >= 0.5)
+    def actions(self) -> list[Action]:
+        return [step.action for step in self.steps]
 
-
-def at_least(hits: float, chances: float) -> float:
-    """Wilson's lower bound on a share, by which 40 of 45 outranks 3 of 3."""
-    if not chances:
-        return 0.0
-    return (hits + 2 - 2 * math.sqrt(hits * (chances - hits) / chances + 1)) / (chances + 4)
+    @property
+    def schedule(self) -> Schedule:
+        return next((one for one in self.conditions if isinstance(one, Schedule)), Schedule())

@@ -1,4 +1,4 @@
-"""Puts the report's parts on one page that needs nothing else."""
+"""The report as HTML: a fragment for the web app, and a page that needs nothing else."""
 
 from base64 import b64encode
 from datetime import datetime
@@ -8,27 +8,57 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
-from edgerec.importers.history import History
-from edgerec.recommend.model_file import Scorer
-from edgerec.report import drawing, words
-from edgerec.report.automation import automation_for
-from edgerec.report.backtest import backtest
-from edgerec.report.change_index import ChangeIndex
-from edgerec.report.habit import STEADY_DAYS
-from edgerec.report.habits import WEEKS, find_habits
-from edgerec.report.overrides import UNDONE_WITHIN, find_automated
+from edgerec.report import curve, offers, words
+from edgerec.report.accuracy import Accuracy
+from edgerec.report.change_index import WEEKS, ChangeIndex
+from edgerec.report.maps import WeekMap
+from edgerec.report.overrides import RECENT_WEEKS
+from edgerec.report.records import Report
 
-_FORMING = 12  # habits shown besides the steady ones
+_PAGE = Markup(
+    """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'sha256-{digest}'; \
+base-uri 'none'; form-action 'none'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>Your home's habits</title>
+<style>{style}</style>
+</head>
+<body>
+<main>
+<h1>Your home's habits</h1>
+{fragment}
+</main>
+</body>
+</html>
+"""
+)
+_PAGE_STYLE = """
+body { max-width: 62rem; margin: auto; padding: 1.25rem 1rem 3rem; font: 1rem/1.45 system-ui, sans-serif;
+  background: #f5f6f8; color: #1b2230; }
+@media (prefers-color-scheme: dark) { body { background: #12161d; color: #e8ecf2; } }
+h1 { margin: 0; font-size: 1.8rem; }
+"""
 
 
-def render(history: History, model: Scorer, *, all_changes: bool = False) -> str:
-    history.require_events()
-    changes = ChangeIndex(history, all_changes=all_changes)
-    habits = find_habits(changes)
-    steady = [(habit, automation_for(habit, changes.home)) for habit in habits if habit.steady]
-    span = changes.controls or history.events
-    first, last = (datetime.fromtimestamp(span[end].time, history.zone).date() for end in (0, -1))
-    style = files(__package__).joinpath("page.css").read_text("utf-8")
+def whole_page(report: Report) -> str:
+    """It has no script and makes no request, and its content security policy forbids both."""
+    css = _PAGE_STYLE + report.css
+    digest = b64encode(sha256(css.encode()).digest()).decode()
+    return str(_PAGE.format(digest=digest, style=Markup(css), fragment=Markup(report.html)))
+
+
+def style() -> str:
+    return files(__package__).joinpath("page.css").read_text("utf-8")
+
+
+def fragment(report: Report, index: ChangeIndex, scores: Accuracy | None, maps: list[WeekMap]) -> str:
+    zone, events = index.history.zone, index.history.events
+    span = index.controls or events
+    first, last = (datetime.fromtimestamp(span[end].time, zone).date() for end in (0, -1))
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
@@ -36,20 +66,17 @@ def render(history: History, model: Scorer, *, all_changes: bool = False) -> str
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["date"] = lambda time: words.day(datetime.fromtimestamp(time, zone))
     return environment.get_template("page.html").render(
-        style=Markup(style),
-        style_hash=Markup(b64encode(sha256(style.encode()).digest()).decode()),
-        words=words,
-        drawing=drawing,
+        report=report,
+        scores=scores,
+        maps=maps,
         first=first,
         last=last,
-        zone=history.zone,
-        test=backtest(changes, model),
-        steady=steady,
-        forming=[habit for habit in habits if not habit.steady][:_FORMING],
-        automated=find_automated(changes),
-        maps=drawing.week_maps(changes),
+        zone=zone,
+        words=words,
+        curve=curve,
+        offers=offers,
         weeks=WEEKS,
-        steady_days=STEADY_DAYS,
-        undone_within=UNDONE_WITHIN,
+        recent_weeks=RECENT_WEEKS,
     )

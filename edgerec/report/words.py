@@ -1,39 +1,17 @@
-"""The report's phrases."""
+"""Numbers, times and days in words."""
 
-import unicodedata
+from collections.abc import Sequence
+from datetime import date
 
-from edgerec.home import wording
-from edgerec.home.automations.rules import InferredRule
-from edgerec.home.clock import DAY
-from edgerec.home.devices.device import Device, State
-from edgerec.report.habit import Habit
+from edgerec.report.habit import WEEKEND, WORKDAYS
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-BASELINES = {
+SIMPLE_RULES = {
     "pop": "The most used",
     "daypart": "The most used at that time of day",
     "markov": "What usually follows the last action",
     "markov-gap": "What usually follows it after such a pause",
 }
-_JOINERS = "\u200c\u200d"
-
-
-def _visible(text: str) -> str:
-    """Without control characters, some of which would reverse the sentence around a name."""
-    return "".join(c for c in text if c in _JOINERS or unicodedata.category(c) not in ("Cc", "Cf", "Cs"))
-
-
-def name(device: Device) -> str:
-    return _visible(wording.device_name(device.key, device.label))
-
-
-def command(action: State) -> str:
-    device = action.device
-    return _visible(wording.action_label(action.action, device.label, device.momentary))
-
-
-def happening(cue: State) -> str:
-    return _visible(wording.happening(cue.action, cue.device.label))
 
 
 def clock(seconds: float) -> str:
@@ -41,41 +19,43 @@ def clock(seconds: float) -> str:
     return f"{minute // 60:02}:{minute % 60:02}"
 
 
+def day(when: date) -> str:
+    return f"{when.day} {when:%B %Y}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count) or counted(count, "time")
+
+
 def duration(seconds: float) -> str:
-    if seconds < 59.5:
-        return counted(max(1, round(seconds)), "second")
-    return (
-        counted(round(seconds / 60), "minute")
-        if seconds < DAY / 12
-        else counted(round(seconds / 3600), "hour")
-    )
+    """Exact for the waits that automations get, such as "2 minutes 30 seconds"."""
+    whole = max(1, round(seconds))
+    if whole % 3600 == 0:
+        return counted(whole // 3600, "hour")
+    if whole < 120 and whole != 60:
+        return counted(whole, "second")
+    minutes, rest = divmod(whole, 60)
+    return counted(minutes, "minute") + (f" {counted(rest, 'second')}" if rest else "")
 
 
-def occasion(habit: Habit) -> str:
-    """For example "after Front door opened, between 17:00 and 23:00"."""
-    parts = [f"after {happening(habit.cue)}" if habit.cue else f"at about {clock(habit.usual)}"]
-    if habit.cue and habit.span:
-        parts.append(between(habit.span))
-    if habit.days != "days":
-        parts.append("on weekdays" if habit.days == "weekdays" else "at weekends")
-    return ", ".join(parts)
+def roughly(seconds: float) -> str:
+    return duration(seconds if seconds < 60 else round(seconds / 60) * 60)
 
 
-def between(span: tuple[int, int]) -> str:
-    return f"between {clock(span[0] * 60)} and {clock(span[1] * 60)}"
+def listed(parts: Sequence[str], joiner: str = "and") -> str:
+    return f"{', '.join(parts[:-1])} {joiner} {parts[-1]}" if len(parts) > 1 else parts[0]
 
 
-def tally(habit: Habit) -> str:
-    if habit.cue or habit.span is None:
-        return f"{habit.hits} of {habit.chances} times, usually within {duration(habit.usual)}"
-    return f"{habit.hits} of {habit.chances} {habit.days}, {between(habit.span)}"
-
-
-def timing(rule: InferredRule) -> str:
-    if rule.trigger is None:
-        return f"at {clock(rule.centre)}"
-    return f"{'right' if rule.centre < 3 else duration(rule.centre)} after {happening(rule.trigger)}"
+def on_days(days: tuple[int, ...], *, nights: bool = False) -> str:
+    """For example "on weekdays", "on Mondays and Thursdays" or "on Sunday to Thursday nights"."""
+    if not nights and days in (WORKDAYS, WEEKEND):
+        return "on weekdays" if days == WORKDAYS else "at weekends"
+    firsts = [one for one in days if (one - 1) % 7 not in days]
+    ordered = sorted(days, key=lambda one: (one - firsts[0]) % 7 if len(firsts) == 1 else one)
+    names = [WEEKDAYS[one] + "s" * (not nights) for one in ordered]
+    named = f"{names[0]} to {names[-1]}" if len(firsts) == 1 and len(days) > 2 else listed(names)
+    return f"on {named}{' nights' * nights}"
