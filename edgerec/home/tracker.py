@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from edgerec.home.answers import Answered, Answers
 from edgerec.home.automations.inference import AutomationInference
 from edgerec.home.causes.classifier import Classifier
-from edgerec.home.change import Change
+from edgerec.home.change import ACTIONS, Change
 from edgerec.home.choices import CHOICES, Choices
 from edgerec.home.clock import LocalClock
 from edgerec.home.devices.device import Device
@@ -77,9 +77,13 @@ class HomeTracker:
         if device.duplicate_of:
             devices.link(device, device.duplicate_of)
         self.effects.note(device, event, change, time)
-        if change is not None and pressed:
+        if change is None:
+            return outcome
+        if pressed:
             self._presses.note(change)
-        if change is not None and change.role == "person" and self.answers.dismissed:
+        if change.role in ACTIONS:
+            change.state.device.last_action = change
+        if change.role == "person" and self.answers.dismissed:
             self.answers.note_taken(change.state, change.user, self.clock.local(time))
         return outcome
 

@@ -15,7 +15,9 @@ LIFETIME = 180.0  # seconds. A running daemon replaces a list within a minute
 def make_list(home: Home, now: float, ranker: Ranker, top_k: int, viewer: Viewer) -> Recommendations:
     actions, probabilities, soon = ranker.rank(home, now, top_k, viewer)
     entries, trust = [], ranker.trust
-    for action, probability, reason in zip(actions, probabilities, reasons(home, now, actions), strict=True):
+    for action, probability, reason in zip(
+        actions, probabilities, reasons(home, now, actions, viewer), strict=True
+    ):
         label, free, details, command = offer(home, action, now, trust, viewer.person)
         confident = probability * soon >= ranker.confident_at
         shown = int(probability * 1e4) / 1e4  # rounded down, so that a list never adds up to more than 1

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from edgerec.home.action import Action
 from edgerec.home.devices.bands import Bands
 from firmware_bridge.device_record import DeviceRecord
 from firmware_bridge.event import Kind, Level
+
+if TYPE_CHECKING:
+    from edgerec.home.change import Change
 
 RESTING = frozenset({"off", "false", "0", "closed", "close", "clear", "idle", "standby", "absent", "locked"})
 
@@ -34,6 +38,7 @@ class Device:
     about: DeviceRecord | None = None
     duplicate_of: Device | None = None  # the same device by a better route
     retired: bool = False  # another device has taken its name
+    last_action: Change | None = None  # a person's or an automation's
     links: tuple[Device, ...] = ()  # the same device by other routes, and its wrappers
     former_names: tuple[str, ...] = ()  # keys and labels
     former_categories: tuple[str, ...] = ()
