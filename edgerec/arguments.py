@@ -72,10 +72,12 @@ def event(value: object) -> Event:
     given = msgspec.structs.asdict(value) | {"time": float(time)}
     try:
         if value.route is None and value.about is None and value.feedback is None:
-            read = to_event(msgspec.convert(given, Fields), given["time"])
+            fields = msgspec.convert({key: given[key] for key in given if key != "details"}, Fields)
+            fields.details = msgspec.Raw(msgspec.json.encode(value.details))
+            read = to_event(fields, given["time"])
             given |= {name: getattr(read, name) for name in Fields.__struct_fields__}
         return msgspec.convert(given, Event)
-    except (MalformedEvent, msgspec.ValidationError) as error:
+    except (MalformedEvent, msgspec.ValidationError, TypeError) as error:
         raise ArgumentError(f"event: {str(error).replace('$.', '')}") from None
 
 

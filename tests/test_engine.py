@@ -119,6 +119,7 @@ def test_no_label_holds_a_domain(domain):
         (lambda: Engine().observe(Event(0, "a", None)), "state"),
         (lambda: Engine().observe(Event(0, "a", "on", cause="ghost")), "cause"),
         (lambda: Engine().observe(Event(0, "a", "on", property="hue")), "property"),
+        (lambda: Engine().observe(Event(0, "a", "on", details={"rgb_color": "red"})), "rgb_color"),
         (lambda: Engine().recommend("today"), "now must be"),
         (lambda: Engine().recommend(float("inf")), "now"),
         (lambda: Engine().recommend(person=7), "person"),
