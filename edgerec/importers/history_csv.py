@@ -84,4 +84,4 @@ def _state(cell: str) -> str:
 
 
 def _attribute(cell: str) -> str | None:
-    return with_decimal_point(cell) or None
+    return entity_state(cell).lower() or None

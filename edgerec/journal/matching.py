@@ -1,4 +1,4 @@
-"""Pairs the events that two sources give of the same things, and tells which of a pair knows more."""
+"""Pairs the events in which two sources tell the same, and tells which of a pair knows more."""
 
 import re
 from bisect import bisect_left

@@ -40,12 +40,12 @@ class Components:
     """The controls, sensors and buttons under one prefix, made as messages show them."""
 
     def __init__(self, prefix: str, node: Node) -> None:
-        self._prefix, self._node = prefix, node
+        self._prefix, self.node = prefix, node
         self._source: object = None
         self._devices: dict[tuple[str, str], TrackedDevice] = {}
 
     def skip(self) -> Events:
-        self._node.skip("unexpected value")
+        self.node.skip("unexpected value")
         return ()
 
     def identify(self, source: object) -> None:
@@ -110,7 +110,7 @@ class Components:
             title, guarded(category, title) or None, None, self._identity(component, suffix), (), moves
         )
         key = f"shelly/{self._prefix}/{component}{suffix}"
-        made = self._devices[component, suffix] = self._node.tracked(kind, key, about)
+        made = self._devices[component, suffix] = self.node.tracked(kind, key, about)
         return made
 
     def _identity(self, component: str, suffix: str) -> str | None:

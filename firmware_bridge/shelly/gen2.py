@@ -63,7 +63,8 @@ def _notification(device: Components, message: Message) -> Events:
         for press in presses[:32] if isinstance(presses, list) else (None,):
             events += device.press(press, message) if isinstance(press, dict) else device.skip()
     elif method == "NotifyStatus" or method == "NotifyFullStatus":
-        message = message if method == "NotifyStatus" else message.as_seed()
+        if method == "NotifyFullStatus" and not device.node.may_sleep():  # sent on each connect
+            message = message.as_seed()
         for component, status in params.items():
             if ":" in component:
                 events += device.report(component, status, message) if type(status) is dict else device.skip()

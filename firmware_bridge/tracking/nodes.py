@@ -72,6 +72,10 @@ class Node:
             tracked.describe(about)
         return tracked
 
+    def may_sleep(self) -> bool:
+        """A node without controls may run on a battery: it wakes to report a change, and sleeps again."""
+        return all(tracked.kind != "control" for tracked in self.devices.values())
+
     def skip(self, reason: str) -> Events:
         self._nodes.skipped[reason] += 1
         return ()
@@ -82,8 +86,7 @@ class Node:
             if value != "":
                 self.skip("unexpected value")
             return ()
-        # A node without controls may run on a battery. It wakes to report a change, and then sleeps again.
-        sleeps = of != "gateway" and all(tracked.kind != "control" for tracked in self.devices.values())
+        sleeps = of != "gateway" and self.may_sleep()
         if of == "device" and not message.retained:
             if state == "on":
                 self._awake_until = message.now + _AWAKE

@@ -312,3 +312,12 @@ def test_the_input_of_a_relay_that_restarts_is_only_restored():
 def test_a_payload_that_is_no_state_of_such_a_device(topic, first, odd):
     wire = Wire()
     assert wire.send(topic, first) and wire.send(topic, odd) == []
+
+
+def test_a_full_status_is_news_only_from_a_shelly_that_sleeps():
+    wire = Wire()
+    for prefix, more, mark in (("battery", {}, ""), ("mains", {"switch:0": {"output": True}}, "~")):
+        for degrees in (15, 22):
+            status = {"method": "NotifyFullStatus", "params": {"temperature:0": {"tC": degrees}, **more}}
+            told = wire.send(f"{prefix}/events/rpc", status, after=3600)
+        assert told == [f"{mark}shelly/{prefix}/temperature:0/temperature 22"]
