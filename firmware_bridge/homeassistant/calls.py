@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from firmware_bridge.domains import CONTROLS
+from firmware_bridge.domains import CONTROLS, facts_of
 from firmware_bridge.event import TRIGGERED, Details
 from firmware_bridge.homeassistant.details import details_in_call
 from firmware_bridge.homeassistant.entities import entity_ids, text
@@ -12,6 +12,8 @@ from firmware_bridge.numbers import as_number
 
 
 class Call(NamedTuple):
+    """One service call, and the state, level and details that it asks of its targets."""
+
     domain: str
     service: str
     targets: tuple[str, ...]  # none if it names an area, a device or a label
@@ -30,6 +32,8 @@ def read_call(event: EventData) -> Call:
         return Call(domain, service, entity_ids(f"script.{service}"), "on", None)
     if (domain, service) == ("automation", "trigger"):
         return Call(domain, service, targets, TRIGGERED, None)
+    if service == "press" and facts_of(domain).kind == "button":
+        return Call(domain, service, targets, "pressed", None)
     state, level = requested(domain, service, data) if domain in CONTROLS else (None, None)
     details = details_in_call(domain, data)
     if level is None and details:

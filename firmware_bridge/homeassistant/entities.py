@@ -8,9 +8,12 @@ from firmware_bridge.domains import CONTROLS, COVERINGS, ENTRANCES, facts_of
 from firmware_bridge.event import Kind
 from firmware_bridge.homeassistant.records import Attributes
 from firmware_bridge.native import MAX_TEXT
+from firmware_bridge.numbers import as_number
 
 MAX_MEMBERS = 500
+_THERMOSTATS = ("climate", "water_heater")
 _ENTITY_ID = re.compile(r"[a-z_]{1,32}\.[a-z0-9_]{1,220}")
+# The classes, units and names of entities that tell how a device is doing, and not what people do.
 _IDLE_CLASSES = frozenset(
     {"battery", "signal_strength", "voltage", "frequency", "power_factor", "reactive_power", "apparent_power"}
     | {"energy", "reactive_energy", "monetary", "data_size", "data_rate", "distance", "duration"}
@@ -41,7 +44,7 @@ class Registration(NamedTuple):
 
 
 def kind_of(entity: str, attributes: Attributes | None = None) -> Kind | None:
-    """None for an entity that is left out."""
+    """Whether an entity is a control, a sensor or a button. None for one that says nothing about people."""
     domain, _, name = entity.partition(".")
     facts = facts_of(domain)
     kind = facts.kind
@@ -67,7 +70,13 @@ def _is_idle(attributes: Attributes) -> bool:
     )
 
 
-def describe(entity: str, attributes: Attributes, registration: Registration) -> DeviceRecord:
+def describe(
+    entity: str, attributes: Attributes, registration: Registration, before: DeviceRecord, degrees: str | None
+) -> DeviceRecord:
+    """An entity's record. `degrees` is the home's unit of temperature, if the source tells it.
+
+    Members, trackers and features come and go with the state, so those of the record `before` are kept.
+    """
     domain, device_class = entity.partition(".")[0], text(attributes.device_class)
     is_control = domain in CONTROLS
     by_class = device_class in (*ENTRANCES, *COVERINGS) if is_control else device_class is not None
@@ -77,13 +86,32 @@ def describe(entity: str, attributes: Attributes, registration: Registration) ->
         category=device_class if by_class else domain,
         area=text(registration.area),
         identity=text(registration.identity),
-        members=entity_ids(named) if is_control else (),
+        members=(entity_ids(named) or before.members) if is_control else (),
         hidden=registration.hidden,
         wraps=registration.wraps,
-        unit=_unit(domain, attributes),
+        unit=(degrees or _degrees(attributes)) if domain in _THERMOSTATS else _unit(domain, attributes),
+        features=_features(attributes.supported_features, before.features) if is_control else None,
         user=text(attributes.user_id) if domain == "person" else None,
-        trackers=entity_ids(attributes.device_trackers) if domain == "person" else (),
+        trackers=_trackers(attributes, before.trackers) if domain == "person" else (),
     )
+
+
+def _features(value: object, before: int | None) -> int | None:
+    return value | (before or 0) if type(value) is int and 0 <= value < 1 << 62 else before
+
+
+def _trackers(attributes: Attributes, before: tuple[str, ...]) -> tuple[str, ...]:
+    """The recorder stores only the one that last placed the person."""
+    source = (name for name in entity_ids(attributes.source) if name.startswith("device_tracker."))
+    return entity_ids(attributes.device_trackers) or tuple(dict.fromkeys((*before, *source)))[:MAX_MEMBERS]
+
+
+def _degrees(attributes: Attributes) -> str | None:
+    """A room thermostat's limits show its unit: about 7 to 35 °C, or 45 to 95 °F."""
+    low, high = as_number(attributes.min_temp), as_number(attributes.max_temp)
+    if low is None or high is None:
+        return None
+    return "°C" if low < 32 else "°F" if low >= 40 and high <= 100 else None
 
 
 def _unit(domain: str, attributes: Attributes) -> str | None:
@@ -101,4 +129,5 @@ def entity_ids(value: object) -> tuple[str, ...]:
 
 
 def text(value: object) -> str | None:
+    """The value cut to the longest text that is kept. None if it is empty or no text."""
     return value[:MAX_TEXT] or None if isinstance(value, str) else None

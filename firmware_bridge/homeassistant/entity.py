@@ -15,6 +15,7 @@ from firmware_bridge.numbers import as_number
 from firmware_bridge.readings import Readings
 
 _FRESH = 10.0  # seconds by which the time of a press may differ from that of its report
+_MOTOR_DRIFT = 4.0  # percentage points
 _SAME_RUN = 1.0  # seconds within which two signs of a script's start are of the same run
 # Seconds of silence after which a reading is rare enough for something that follows it to be a reaction.
 _RARE = 20.0
@@ -82,6 +83,9 @@ class Entity:
             state = raw
         elif not _GESTURE.fullmatch(state):
             raise ValueError
+        elif (self.state, state) == ("closed", "open") and _is_nearly_closed(attributes):
+            self.raw = "closed"  # so that the next `open` is looked at again
+            return None
         if state == self.state or not state:
             return None
         self.state = text(state)
@@ -145,6 +149,12 @@ class Entity:
             return False
         self.stamp = stamp
         return abs(moment - time) < _FRESH
+
+
+def _is_nearly_closed(attributes: Attributes | None) -> bool:
+    """Home Assistant calls a cover open at any position above 0, also if its motor only corrects itself."""
+    position = as_number(attributes.current_position) if attributes else None
+    return position is not None and 0 < position <= _MOTOR_DRIFT
 
 
 def _gesture(value: object) -> str:

@@ -48,6 +48,7 @@ class _Fired(msgspec.Struct, gc=False):
 class _Config(msgspec.Struct):
     state: Any = None
     time_zone: Any = None
+    unit_system: Any = None
 
 
 class _User(msgspec.Struct):
@@ -85,6 +86,8 @@ class Follower:
         self.time_zone = text(config.time_zone)
         if config.state in _STARTING:
             raise Trouble("Home Assistant is starting")
+        degrees = config.unit_system.get("temperature") if isinstance(config.unit_system, dict) else None
+        self._translator.degrees = degrees if degrees in ("°C", "°F") else None
         self._translator.arrival = None
         user = self._record(api, "auth/current_user", _User)
         others = self._records(api, "config/auth/list", _User) if user.is_admin else []

@@ -71,11 +71,47 @@ _STATES = {
     for domain, services in _SERVICES.items()
     for state, service in reversed(services.items())
 } | {("climate", "turn_on"): "toggle"}  # the thermostat chooses its mode
+# The bit of `supported_features` without which Home Assistant refuses a service.
+_NEEDED_FEATURES = {
+    f"{domain}.{service}": bit
+    for domain, bits in {
+        "climate": {"turn_off": 128},
+        "water_heater": {"turn_on": 8, "turn_off": 8},
+        "cover": {"open_cover": 1, "close_cover": 2, "set_cover_position": 4},
+        "valve": {"open_valve": 1, "close_valve": 2, "set_valve_position": 4},
+        "media_player": {"media_pause": 1, "volume_set": 4, "turn_on": 128, "turn_off": 256}
+        | {"media_stop": 4096, "media_play": 16384},
+        "vacuum": {"pause": 4, "stop": 8, "return_to_base": 16, "start": 8192},
+        "lawn_mower": {"start_mowing": 1, "pause": 2, "dock": 4},
+    }.items()
+    for service, bit in bits.items()
+}
 _TOGGLES = ("toggle", "media_play_pause", "select_next", "select_previous", "increment", "decrement")
 
 
-def service_for(entity: str, state: str | float, level: Level | None = None) -> tuple[str, Data] | None:
-    """The service that performs an action, and its data less the entity. A level's state is a number."""
+def service_for(
+    entity: str, state: str | float, level: Level | None = None, features: int | None = None
+) -> tuple[str, Data] | None:
+    """The service that performs an action, and its data less the entity. A level's state is a number.
+
+    `features` are the entity's `supported_features`, if known. None is returned if it has no such service.
+    """
+    found = _usual_service(entity, state, level)
+    if found is None:
+        return None
+    domain, needed = entity.partition(".")[0], _NEEDED_FEATURES.get(found[0], 0)
+    if domain in ("climate", "water_heater") and found[0].endswith((".turn_on", ".turn_off")):
+        # Many cannot be turned off, but each can be set to a mode that it has reported.
+        service, key = _SETTERS[domain]
+        return found if (features or 0) & needed else (f"{domain}.{service}", {key: state})
+    if features is None or not needed or features & needed:
+        return found
+    if domain in ("cover", "valve") and level is None:
+        return service_for(entity, 100 if state in ("open", "opening") else 0, "position", features)
+    return None
+
+
+def _usual_service(entity: str, state: str | float, level: Level | None) -> tuple[str, Data] | None:
     domain, dot, _ = entity.partition(".")
     if not dot or state in ABSENT:
         return None

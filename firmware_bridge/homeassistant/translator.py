@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
+from firmware_bridge.device_record import DeviceRecord
 from firmware_bridge.domains import LEVEL_OF
 from firmware_bridge.event import ABSENT, HOME_ASSISTANT, TRIGGERED, Details, Event, Level
 from firmware_bridge.homeassistant.calls import Call
@@ -20,6 +21,7 @@ MAX_ENTITIES = 50_000
 _REACTION = 1.0  # seconds within which a program has reacted to a reading
 _REMOTE = ("sensor", "button")  # the domain and kind of a remote that is shown as a sensor
 _UNREGISTERED = Registration()
+_UNDESCRIBED = DeviceRecord()
 _LEFT_OUT = Entity("", None)
 
 
@@ -30,6 +32,7 @@ class Translator:
         self.skipped = skipped
         self.arrival: float | None = None  # a live source sets it for each message
         self.program_users: Collection[str] = ()  # the ids of users that are known to be programs
+        self.degrees: str | None = None  # the home's unit of temperature
         self.presses = Presses()
         self._entities: dict[str, Entity] = {}
         self._registry: Mapping[str, Registration] = {}
@@ -194,9 +197,8 @@ class Translator:
         registration = self._registry.get(entity.id, _UNREGISTERED)
         entity.kind = None if registration.auxiliary else kind_of(entity.id, entity.attributes)
         if entity.kind and entity.attributes is not None:
-            about = describe(entity.id, entity.attributes, registration)
-            kept = entity.about and not about.members and entity.about.members
-            entity.about = replace(about, members=kept) if kept else about
+            before = entity.about or _UNDESCRIBED
+            entity.about = describe(entity.id, entity.attributes, registration, before, self.degrees)
 
     def _about(self, entity: Entity, time: float) -> list[Event]:
         if entity.about == entity.told:

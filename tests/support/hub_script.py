@@ -147,7 +147,7 @@ class HubScript:
             row = {
                 "time": iso(time),
                 "entity_id": data.get("entity_id"),
-                "context_user_id": context["user_id"],
+                "context_user_id": (first.context if first else context)["user_id"],
             }
             if kind == "state_changed":
                 if not data["old_state"] or data["old_state"]["state"] == data["new_state"]["state"]:
@@ -158,7 +158,7 @@ class HubScript:
                 row["context_id"] = context["id"]
             else:
                 continue
-            if first is not None and first.kind in ("call_service", "automation_triggered", "state_changed"):
+            if first is not None and first.kind in _DESCRIBED:
                 row |= {f"context_{key}": first.data.get(key) for key in _CAUSE_KEYS}
                 row["context_event_type"] = None if first.kind == "state_changed" else first.kind
             rows.append(row)
@@ -169,6 +169,7 @@ class HubScript:
         return [fired for fired in self.fired if fired.kind == "state_changed"]
 
 
+_DESCRIBED = ("call_service", "automation_triggered", "state_changed", "homekit_state_change")
 _CAUSE_KEYS = ("domain", "service", "entity_id", "source")
 
 
@@ -183,8 +184,8 @@ def peoples_actions(events, home=None):
     """The changes that count as people's actions, less those that a later one replaced."""
     home, actions = home or HomeTracker(UTC), []
     for change in filter(None, map(home.step, events)):
-        replaced = [action for action in actions if action.state is change.amends]
-        if replaced and change.role == "person":
+        replaced = [action for action in actions if action.state is (change.amends or change.undoes)]
+        if replaced and change.role in ("person", "status"):
             actions.remove(replaced[-1])
         if change.role == "person":
             actions.append(change)

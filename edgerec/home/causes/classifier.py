@@ -22,13 +22,13 @@ class Classifier:
         devices: Devices,
         answers: Answers,
         automations: AutomationInference,
-        clock: LocalClock,
+        _clock: LocalClock,
         *,
         all_changes: bool,
     ) -> None:
         self._devices, self._answers, self._automations = devices, answers, automations
         self._all_changes = all_changes
-        self._controls = Controls(devices, answers, automations, clock)
+        self._controls = Controls(devices, answers, automations)
         self._duplicates = Duplicates(devices)
 
     def classify(self, event: Event, time: float) -> Change | str:
@@ -53,7 +53,7 @@ class Classifier:
         return self._report(device, event, time)
 
     def _take_evidence(self, device: Device, event: Event, time: float) -> str | None:
-        """If the event tells only who is at work, the reason why it changes nothing."""
+        """Take note of what the event tells about causes. If that is all it does, returns the reason."""
         attribution = self._controls.attribution
         if event.state == TRIGGERED and device.key.startswith("automation."):
             attribution.note_run(event, time, own=device.own)
@@ -64,10 +64,16 @@ class Classifier:
             return "edgerec's own"
         # A device that recalls a scene does not report it.
         if event.command and not (device.momentary and event.route != HOME_ASSISTANT):
-            if device.duplicate_of is None:
-                attribution.note_call(device, event, time)
-                self._controls.gestures.note_call(device, time)
+            if device.kind == "control" and not _has_better_route(device):
+                self._controls.note_call(device, event, time)
             return "a command"
+        if device.kind == "sensor" and not event.seed:
+            self._controls.programs.note_reading(device, time)
+        if (about := device.about) and not self._all_changes:
+            if about.wraps:
+                self._controls.wrappers.adopt(device, about.wraps)
+            elif about.user:
+                self._controls.programs.note_resident(about.user)
         return None
 
     def _report(self, device: Device, event: Event, time: float) -> Change | str:
@@ -82,9 +88,14 @@ class Classifier:
             found = sensor_state(self._devices, device, event.state, time)
         elif repeats:
             found = momentary_state(self._devices, device, event, literal=self._all_changes)
+        elif self._all_changes:
+            found = control_state(self._devices, device, event, time, None, literal=True)
         else:
-            passing = self._controls.gestures.passing(device, event, time)
-            found = control_state(self._devices, device, event, time, passing, literal=self._all_changes)
+            passing, steadied = self._controls.note_report(device, event, time)
+            if steadied is None:
+                return "a point on the way"
+            found = control_state(self._devices, device, steadied, time, passing, literal=False)
+            event = steadied
         previous = device.state
         if not isinstance(found, str):
             previous = device.enter(found)
@@ -103,11 +114,10 @@ class Classifier:
     def _decide_once(
         self, change: Change, event: Event, passing: State | None, was_available: bool
     ) -> Change | str:
-        """The same, for a device that another route may report too."""
+        """As `_decide`, for a device that another route may report too."""
         device, duplicates = change.state.device, self._duplicates
-        if device.duplicate_of and (
-            event.seed or event.property or duplicates.is_muted(device, device.duplicate_of, change.time)
-        ):
+        better = device.duplicate_of if _has_better_route(device) else None
+        if better and (event.seed or event.property or duplicates.is_muted(device, better, change.time)):
             return "seen by another route"
         other = None if event.seed and not passing else duplicates.match(change)
         if other is not None and (other.role != "effect" or change.role == "status"):
@@ -141,3 +151,7 @@ class Classifier:
             controls.attribution.note_seed(event, change.time)
             change.role = "status"
         return change
+
+
+def _has_better_route(device: Device) -> bool:
+    return device.duplicate_of is not None and device.duplicate_of.route != device.route

@@ -5,28 +5,63 @@ import math
 from edgerec.home.answers import Answers
 from edgerec.home.automations.inference import AutomationInference
 from edgerec.home.causes.attribution import Attribution, Origin
+from edgerec.home.causes.echoes import Echoes
 from edgerec.home.causes.gestures import Gestures
-from edgerec.home.causes.groups import join_group
+from edgerec.home.causes.groups import TOGETHER, Groups, in_place_of, listed_members
+from edgerec.home.causes.interruptions import BY_ITSELF, ROBOTS, Players, Robots
+from edgerec.home.causes.programs import Programs
+from edgerec.home.causes.wrappers import PROMPT, SLOW, Wrappers, is_shown_as
 from edgerec.home.change import ACTIONS, LEAD, Change, Role
-from edgerec.home.clock import LocalClock
-from edgerec.home.devices.device import State
+from edgerec.home.devices.device import Device, State
 from edgerec.home.devices.inventory import Devices
 from firmware_bridge.event import Cause, Event
+from firmware_bridge.numbers import as_number
 
-# What a device comes to by itself, as when a film ends.
-_BY_ITSELF = frozenset({"idle", "standby", "docked", "returning", "jammed", "error", "triggered", "pending"})
+_THERMOSTATS = ("climate", "humidifier")  # they repeat their state when they start or stop working
 _STATED: dict[str, Cause] = {"person": "person", "accepted": "person", "automation": "automation"}
 
 
 class Controls:
-    def __init__(
-        self, devices: Devices, answers: Answers, automations: AutomationInference, clock: LocalClock
-    ) -> None:
-        self.attribution = Attribution()
-        self.gestures = Gestures()
-        self._devices, self._answers, self._automations, self._clock = devices, answers, automations, clock
-        self._changed = -math.inf
-        self._action: Change | None = None
+    """Gives each change of a control its role, by asking the other parts of this package in turn."""
+
+    def __init__(self, devices: Devices, answers: Answers, automations: AutomationInference) -> None:
+        self.attribution, self.gestures = Attribution(), Gestures()
+        self.programs, self.wrappers = Programs(), Wrappers(devices)
+        self._groups = Groups(devices)
+        self._echoes = Echoes(self._groups, self.wrappers)
+        self._players, self._robots = Players(), Robots()
+        self._answers, self._automations = answers, automations
+        self._changed = -math.inf  # when any control last changed
+        self._action: Change | None = None  # the last one counted
+        self._dimmed: Event | None = None  # the last report of a brightness, if a program set it
+
+    def note_call(self, device: Device, event: Event, time: float) -> None:
+        self.gestures.note_call(device, event, time)
+        origin = self.attribution.note_call(device, event, time)
+        if (
+            origin
+            and origin.in_doubt
+            and origin.author == "unknown"
+            and not self.attribution.follows_press(time)
+        ):
+            level = as_number(event.state) if event.property else None
+            if self.programs.is_calling(device, event.state if level is None else level, time):
+                origin.author = "automation"
+
+    def note_report(self, device: Device, event: Event, time: float) -> tuple[State | None, Event | None]:
+        """Call this for each report, changed or not. Returns the results of `passing` and `steadied`."""
+        if event.route and not event.seed:
+            if event.property == "brightness":
+                # Lighting that follows the sun mostly takes steps that are too small to be changes.
+                level = None if event.user or event.parent_id else as_number(event.state)
+                dimmed = level is not None and self.programs.is_dimming(device, level, time)
+                self._dimmed = event if dimmed else None
+            elif device.category in _THERMOSTATS and device.state and device.state.name == event.state:
+                self.programs.note_thermostat(time)
+        passing = self.gestures.passing(device, event, time)
+        if passing is None and event.property is None:
+            return None, event
+        return passing, self.gestures.steadied(device, event, time, passing)
 
     def take_literally(self, change: Change, event: Event) -> Change:
         """Take any change for a person's action, as `--all-changes` does."""
@@ -36,23 +71,37 @@ class Controls:
         return change
 
     def decide(self, change: Change, event: Event, passing: State | None) -> Change:
-        state, time = change.state, change.time
-        quiet, self._changed = time - self._changed >= LEAD, time
-        origin = None
+        """`passing` is the state of a gesture that this change may continue."""
+        state, time, device = change.state, change.time, change.state.device
+        if self.wrappers.are_joined and (
+            kept := self.wrappers.kept_for(change, chosen=event.user is not None)
+        ):
+            self.attribution.hand_over(state, event, time, kept)
+            change.role = "effect"
+            return change
+        is_player = device.category == "media_player" and state.level is None
+        asked = is_player and (event.cause != "unknown" or self.attribution.is_called_for(state, event, time))
+        if is_player and self._players.absorb(change, event, asked=asked):
+            return change
+        since, self._changed = time - self._changed, time
+        origin, own = None, change
         if not (passing and self._may_continue(event) and self.gestures.absorb(change, event)):
             origin = self.attribution.origin(state, event, time)
-            called = origin.intent == state.device.key and origin.action is None
-            if not called and (joined := join_group(change, self._action, self._devices)):
+            # A group's action is not made late by the members that report before it.
+            origin.quiet |= since >= LEAD
+            if since <= SLOW and (joined := self._join(change, event, origin)):
                 change = joined
             else:
-                change.role = self._role(change, event, origin)
-                # A group's action is not made late by the members that report before it.
-                origin.quiet |= quiet
-                change.target = origin.quiet and change.role == "person"
-                change.user = origin.user if change.role in ("person", "accepted") else None
+                self._judge(change, event, origin)
             self.gestures.begin(change, event)
+            if is_player and not asked:
+                self._players.note_stop(change, event)
+        if event.route:
+            self._echoes.note(own, event, called=origin is not None and origin.intent == device.key)
         if change.role in ACTIONS:
             self._count(change, origin)
+        if self.wrappers.newly_spare and change.effect is None:
+            change.effect = self.wrappers.withdraw(time)
         return change
 
     def _may_continue(self, event: Event) -> bool:
@@ -60,26 +109,74 @@ class Controls:
         last = self._action
         return event.cause == "unknown" or last is None or _STATED[last.role] == event.cause
 
+    def _join(self, change: Change, event: Event, origin: Origin) -> Change | None:
+        """What the change comes to if it only shows what another device has just done."""
+        device, action = change.state.device, self._action
+        bare = origin.in_doubt and origin.user is None and origin.intent is None and event.cause == "unknown"
+        echo = bool(event.route) and bare and self._echoes.is_echo(change, event)
+        # One call for a wrapper changes two entities, and so does one for its switch.
+        direct = not origin.is_run and origin.author != "automation" and not bare
+        shared = direct and len(origin.changed) == 2 and origin.intent in (None, *origin.changed)
+        if shared and event.route:
+            self._echoes.note_wrapped(change)
+        if action is not None and change.time - action.time < (PROMPT if echo else TOGETHER):
+            if (bare or shared) and is_shown_as(action, change) and self._may_continue(event):
+                origin.action = change.state
+                return in_place_of(action, change)
+            called = origin.intent == device.key and origin.action is None
+            if not called and (joined := self._groups.join(change, action)):
+                return joined
+        if echo:
+            change.role = "effect"
+        return change if echo else None
+
+    def _judge(self, change: Change, event: Event, origin: Origin) -> None:
+        if origin.in_doubt:
+            origin.in_doubt = False
+            if event.route and event.cause == "unknown" and self._is_programs(change, event, origin):
+                origin.author = "automation"
+        change.role = self._role(change, event, origin)
+        change.target = origin.quiet and change.role == "person"
+        change.user = origin.user if change.role in ("person", "accepted") else None
+
+    def _is_programs(self, change: Change, event: Event, origin: Origin) -> bool:
+        """For the first change of an origin whose only sign of a person is a user, or that has no sign."""
+        device, name, time = change.state.device, change.state.name, origin.called or change.time
+        if origin.user is not None:
+            if not self.programs.is_user(origin.user, device, name, time, called=origin.called is not None):
+                return False
+            origin.user = None
+            return not self.attribution.follows_press(time)
+        if origin.author != "unknown" or origin.intent is not None:
+            return False
+        if device.category == "switch":
+            return self.programs.is_switching(device, name, time)
+        return event is self._dimmed
+
     def _role(self, change: Change, event: Event, origin: Origin) -> Role:
         state, device = change.state, change.state.device
+        unasked = origin.author == "unknown" and origin.intent is None
+        own_step = device.category in ROBOTS and self._robots.is_own_step(change, asked=not unasked)
         if origin.author == "status" or (state.layered and not device.takes_levels(state)):
             return "status"
         if (action := origin.action) is not None:
             # Each step of an automation is listed, but for the members of a scene or group that it works.
-            members = action.device.about.members if action.device.about else ()
-            if origin.author != "automation" or action.device.momentary or device.key in members:
+            if origin.author != "automation" or action.device.momentary:
                 return "effect"
-        elif origin.intent not in (None, device.key) and origin.author != "automation":
+            if device.key in listed_members(action.device):
+                return "effect"
+        elif origin.author != "automation" and not _is_meant(origin, device):
             return "effect"
-        if origin.author == "unknown" and state.name in _BY_ITSELF and event.route and origin.intent is None:
+        if own_step or (unasked and event.route and state.name in BY_ITSELF):
             return "context"
-        stated = _STATED.get(origin.author, "unknown")
         if self._answers.was_accepted(state, change.time) or origin.author == "accepted":
             self._automations.judge(state, change.previous, change.time, "person")
             return "accepted"
-        return (
-            "automation" if self._automations.judge(state, change.previous, change.time, stated) else "person"
-        )
+        stated = _STATED.get(origin.author, "unknown")
+        if unasked and state.name == "paused" and device in self._players.known_for_gaps:
+            stated = "person"  # most will be taken back, and must not make the rest look like an automation's
+        automated = self._automations.judge(state, change.previous, change.time, stated)
+        return "automation" if automated else "person"
 
     def _count(self, change: Change, origin: Origin | None) -> None:
         state = change.state
@@ -91,3 +188,8 @@ class Controls:
             state.chosen += 1
             if change.amends is not None:
                 change.amends.chosen -= 1
+
+
+def _is_meant(origin: Origin, device: Device) -> bool:
+    """False if the origin's call named another device, such as this one's group."""
+    return origin.intent in (None, device.key) or any(origin.intent == form.key for form in device.links)

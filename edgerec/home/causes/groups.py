@@ -1,45 +1,67 @@
 """Makes one action of a group that is switched with no call to be seen, as by a bound remote."""
 
-from edgerec.home.change import ACTIONS, Change
-from edgerec.home.devices.device import Device
+from collections.abc import Collection
+
+from edgerec.home.change import Change
+from edgerec.home.devices.device import Device, State
 from edgerec.home.devices.inventory import Devices
 
-_TOGETHER = 0.5  # seconds
+TOGETHER = 0.5  # seconds within which two members were switched as one; a person needs longer for two
 
 
-def join_group(change: Change, action: Change | None, devices: Devices) -> Change | None:
-    """What `change` comes to, if it and the latest `action` are of one group."""
-    if action is None or action.role not in ACTIONS or change.time - action.time >= _TOGETHER:
-        return None
-    device, first = change.state.device, action.state.device
-    if device.about and first.key in device.about.members and not device.momentary:
-        change.role = "effect"  # the group's own state follows its members'
-        return change
-    if change.state.name != action.state.name:
-        return None
-    shared = [group for group in devices.groups_of(device) if group in devices.groups_of(first)]
-    if not shared:
-        return None
-    change.role = "effect"
-    whole = [group for group in shared if _all_in(group, change.state.name, devices)]
-    if not whole or change.state.level:
-        return change
-    group = min(whole, key=lambda group: len(group.about.members) if group.about else 0)
-    previous, group.state = group.state, devices.state(group, change.state.name)
-    group.state.entered = change.time
-    amends_target = action.target or action.amends_target
-    return Change(
-        change.time,
-        group.state,
-        previous,
-        action.role,
-        amends=action.state,
-        amends_target=amends_target,
-        effect=change,
-        user=action.user,
-    )
+def listed_members(device: Device) -> tuple[str, ...]:
+    return device.about.members if device.about else ()
 
 
-def _all_in(group: Device, name: str, devices: Devices) -> bool:
-    members = map(devices.by_key.get, group.about.members if group.about else ())
-    return all(member is None or not member.allows(name) for member in members)
+def in_place_of(action: Change, change: Change) -> Change:
+    """Make `change` the action that was first counted under another device's name."""
+    change.role, change.user = action.role, action.user
+    change.amends, change.amends_target = action.state, action.target or action.amends_target
+    return change
+
+
+class Groups:
+    """The members of each group: those that its record lists, and those that were seen to follow it."""
+
+    def __init__(self, devices: Devices) -> None:
+        self._devices = devices
+        self._learned_members: dict[Device, list[Device]] = {}
+        self._learned_groups: dict[Device, list[Device]] = {}
+
+    def learn(self, group: Device, member: Device) -> None:
+        known = self._learned_members.get(group, [])
+        # A group also follows a member that is called, which does not make that member a group.
+        if member in known or listed_members(group) or group in self._members(member):
+            return
+        self._learned_members[group] = [*known, member]
+        self._learned_groups.setdefault(member, []).append(group)
+
+    def join(self, change: Change, action: Change) -> Change | None:
+        """What `change` comes to if it is of one group with `action`, which was counted just before."""
+        device, first, name = change.state.device, action.state.device, change.state.name
+        if not device.momentary and first in self._members(device):
+            change.role = "effect"  # the group's own state follows its members'
+            return change
+        shared = [group for group in self._groups(device) if group in self._groups(first)]
+        if name != action.state.name or not shared:
+            return None
+        change.role = "effect"
+        whole = [group for group in shared if self._is_whole(group, change.state)]
+        if not whole:
+            return change
+        group = min(whole, key=lambda group: len(self._members(group)))
+        previous, group.state = group.state, self._devices.state(group, name)
+        group.state.entered = change.time
+        return in_place_of(action, Change(change.time, group.state, previous, action.role, effect=change))
+
+    def _is_whole(self, group: Device, state: State) -> bool:
+        members = self._members(group)
+        enough = len(members) > 1 and not state.level
+        return enough and not any(member.allows(state.name) for member in members)
+
+    def _members(self, group: Device) -> Collection[Device]:
+        listed = map(self._devices.by_key.get, listed_members(group))
+        return [member for member in listed if member] or self._learned_members.get(group, ())
+
+    def _groups(self, member: Device) -> list[Device]:
+        return self._devices.groups_of(member) + self._learned_groups.get(member, [])

@@ -234,6 +234,6 @@ def test_any_stream_leaves_only_possible_actions(steps):
     Timeline(history(events))
     home = home_after(events)
     home.advance(home.time + 999)
-    for column in candidates(home, home.time + 999).columns:
+    for column in candidates(home.household, home.time + 999).columns:
         state = home.actions.states[column]
         assert state.device.allows(state.name)
