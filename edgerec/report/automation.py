@@ -29,6 +29,8 @@ Config = dict[str, Any]
 
 _ENTITY = re.compile(r"[a-z0-9_]+\.[a-z0-9_]+")
 _TEMPLATE = re.compile(r"\{(?=[{%#])")
+# What a device with two states comes from. Going from work to a shop is not leaving home.
+_FROM = {"on": "off", "off": "on", "not_home": "home"}
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 
@@ -100,8 +102,8 @@ def _trigger(trigger: Trigger, index: ChangeIndex) -> Config:
     change: Config = {"to": trigger.state, "not_from": list(ABSENT)}
     if facts_of(domain_of(entity)).state_form == "last use":
         change = {"not_to": list(ABSENT), "not_from": list(ABSENT)}
-    elif trigger.state == "not_home":  # going from work to a shop is not leaving home
-        change = {"from": "home", "to": "not_home"}
+    elif {*index.log.courses[device.key].names} == {trigger.state, _FROM.get(trigger.state)}:
+        change = {"from": _FROM[trigger.state], "to": trigger.state}
     return {"trigger": "state", "entity_id": entity, **change, **_held(trigger.held)}
 
 

@@ -53,7 +53,7 @@ class Analysis:
     """A history's habits and automations, which it words as the report's records."""
 
     def __init__(self, index: ChangeIndex, trust: Trust) -> None:
-        self._index, self._trust = index, trust
+        self.index, self._trust = index, trust
         self.sentences = Sentences(index)
         self.automated = find_automated(index)
         devices = [key for key in index.log.courses if self._may_name(key)]
@@ -80,7 +80,7 @@ class Analysis:
 
     def automated_actions(self) -> list[AutomatedAction]:
         """The most often undone first."""
-        known = self._index.home.devices.by_key
+        known = self.index.home.devices.by_key
         entries = [entry for entry in self.automated if entry.action.device in known]
         actions = [
             self._automated(entry) for entry in entries if not is_shaped_like_a_code(entry.action.state)
@@ -88,14 +88,12 @@ class Analysis:
         return sorted(actions, key=lambda one: (one.undone, one.runs, one.last_run), reverse=True)
 
     def _may_name(self, key: str) -> bool:
-        device = self._index.device(key)
-        return not (
-            device.own or device.duplicate_of or device.retired or is_hidden(self._index.home, device)
-        )
+        device = self.index.device(key)
+        return not (device.own or device.duplicate_of or device.retired or is_hidden(self.index.home, device))
 
     def _may_describe(self, action: Action) -> bool:
         """Only what a list may show: nothing guarded, hidden or answered with Never, and no code."""
-        home, stated = self._index.home, self._index.states[action].action
+        home, stated = self.index.home, self.index.states[action].action
         if is_shaped_like_a_code(action.state) or not self._may_name(action.device):
             return False
         return all(self._trust.may_list(home, form) for form in (action, stated))
@@ -118,7 +116,7 @@ class Analysis:
         )
 
     def _automated(self, entry: Automated) -> AutomatedAction:
-        index, sentences = self._index, self.sentences
+        index, sentences = self.index, self.sentences
         recent, overridden = entry.recent(index), entry.is_overridden(index)
         waits = [run.undone_at - run.time for run in recent if run.undone_at]
         remedy = find_remedy(index, self._search.conditions, entry) if overridden else None

@@ -46,6 +46,8 @@ class StateLog:
             if not seen or seen[-1][1] != state:
                 if now < since:
                     seen.clear()
+                if event.seed:  # it was found in this state, as after a restart, which sets nothing off
+                    seen.append((now, None))
                 seen.append((now, state))
         self.courses = {key: Course(seen) for key, seen in changes.items() if _is_discrete(seen)}
 

@@ -1,4 +1,3 @@
-import json
 import re
 
 import pytest
@@ -6,9 +5,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edgerec.importers.history import load_history
 from firmware_bridge.device_record import Command, DeviceRecord
-from tests.support.habit_cases import HOSTILE, analysed, arrivals, mornings
+from tests.support.habit_cases import HOSTILE, analysed, arrivals, mornings, mqtt_arrivals
 from tests.support.helpers import at
 
 ZIGBEE_DOOR = {"topic": "zigbee2mqtt/door", "payload": "False", "value_template": "{{ value_json.contact }}"}
@@ -26,15 +24,7 @@ ZIGBEE_DOOR = {"topic": "zigbee2mqtt/door", "payload": "False", "value_template"
     ],
 )
 def test_a_home_without_entities_gets_mqtt_triggers_and_commands(tmp_path, topic, on, off, trigger):
-    lines = []
-    for event in sorted(arrivals(), key=lambda event: event.time):
-        message = {"topic": topic, "payload": on if event.state == "on" else off}
-        if event.device == "light.hall":
-            lamp = {"state": event.state.upper(), "brightness": 254}
-            message = {"topic": "zigbee2mqtt/hall", "payload": json.dumps(lamp)}
-        lines.append(json.dumps({"time": event.time, **message}))
-    (tmp_path / "capture.jsonl").write_text("\n".join(lines))
-    [offer] = analysed(load_history(tmp_path / "capture.jsonl", "UTC").events).offers()
+    [offer] = analysed(mqtt_arrivals(tmp_path, topic, on, off)).offers()
     assert offer.config["triggers"] == [{"trigger": "mqtt", "topic": topic, "payload": on, **trigger}]
     command = {"topic": "zigbee2mqtt/hall/set", "payload": '{"state":"ON"}'}
     assert offer.config["actions"] == [{"action": "mqtt.publish", "data": command}]

@@ -1,10 +1,11 @@
 """Small histories with one habit each, and the report's view of them."""
 
+import json
 import random
 from datetime import UTC
 
 from edgerec.home.clock import DAY
-from edgerec.importers.history import History
+from edgerec.importers.history import History, load_history
 from edgerec.recommend.trust import Trust
 from edgerec.report.build import Analysis
 from edgerec.report.change_index import ChangeIndex
@@ -55,6 +56,19 @@ def arrivals(days=28, wait=(5, 20), door="binary_sensor.front_door", lamp="light
         events.append(at(time + rng.uniform(*wait), lamp, "on", **fields))
         events.append(at(time + rng.uniform(600, 9000), lamp, "off", **fields))
     return events
+
+
+def mqtt_arrivals(tmp_path, topic, on, off):
+    """The same from a capture, with a Zigbee lamp and a door that reports on `topic`."""
+    lines = []
+    for event in sorted(arrivals(), key=lambda event: event.time):
+        message = {"topic": topic, "payload": on if event.state == "on" else off}
+        if event.device == "light.hall":
+            lamp = {"state": event.state.upper(), "brightness": 254}
+            message = {"topic": "zigbee2mqtt/hall", "payload": json.dumps(lamp)}
+        lines.append(json.dumps({"time": event.time, **message}))
+    (tmp_path / "capture.jsonl").write_text("\n".join(lines))
+    return load_history(tmp_path / "capture.jsonl", "UTC").events
 
 
 def overridden_nights(days=28):

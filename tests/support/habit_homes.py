@@ -30,11 +30,11 @@ class Planted:
 class HabitHome:
     """Each habit has a lamp of its own, which people also use now and then for no reason."""
 
-    def __init__(self, seed, days, kinds=(), unsteady=(), lamps=12, stated=False):
-        """With `stated`, each event says that a person caused it."""
+    def __init__(self, seed, days, kinds=(), unsteady=(), lamps=12, stated=False, sun=None):
+        """With `stated`, each event says that a person caused it. `sun` is each day's rise and set."""
         self.rng, self.days, self.habits = random.Random(seed), days, []
         self._states = {}  # each device's (time, state), in any order until it is settled
-        self._background(lamps)
+        self._background(lamps, sun)
         for number, kind in enumerate((*kinds, *unsteady)):
             self._plant(kind, f"light.planted_{number}", number < len(kinds))
         for device in self._states:
@@ -87,14 +87,16 @@ class HabitHome:
             self._set(device, time + shortest * (longest / shortest) ** self.rng.random(), "off")
         return [time for time, state in self._settle(device) if state == "on"]
 
-    def _background(self, lamps):
+    def _background(self, lamps, sun):
         rng, season = self.rng, self.rng.uniform(0, 365)
         self._sunsets = []
         for day in range(self.days):
             half = (6 + 2 * math.sin((day + season) * 2 * math.pi / 365)) * HOUR
-            self._set("sun.sun", day * DAY + 12.5 * HOUR - half, "above_horizon", "below_horizon")
-            self._sunsets.append(day * DAY + 12.5 * HOUR + half)
-            self._set("sun.sun", self._sunsets[-1], "below_horizon")
+            noon = MONDAY + day * DAY + 12.5 * HOUR
+            sunrise, sunset = (time - MONDAY for time in (sun[day] if sun else (noon - half, noon + half)))
+            self._set("sun.sun", sunrise, "above_horizon", "below_horizon")
+            self._set("sun.sun", sunset, "below_horizon")
+            self._sunsets.append(sunset)
             for person in PEOPLE:
                 self._states.setdefault(person, [(0.0, "home")])
             if rng.random() < 0.65:
