@@ -97,6 +97,13 @@ class Access:
             raise Refusal(403, "forbidden", "Only a service key may name a person.")
         return msgspec.structs.replace(identity, person=person)
 
+    def is_owner(self, identity: Identity) -> bool:
+        """An owner, or a service that acts for one of Home Assistant's administrators."""
+        if identity.role != "service" or not (identity.person and self._home_assistant):
+            return identity.role == "owner"
+        user = (self._home_assistant.known_users() or {}).get(identity.person)
+        return user is not None and user.is_admin
+
     def is_read_only(self, identity: Identity) -> bool:
         """By what Home Assistant said last. `check_operating` has the last word."""
         users = self._home_assistant.known_users() if self._home_assistant and identity.user else None
