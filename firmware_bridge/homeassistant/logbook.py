@@ -1,6 +1,7 @@
 """The logbook, which is also the Activity download. It says what caused a row, but gives no context id."""
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -16,6 +17,7 @@ from firmware_bridge.homeassistant.translator import Translator
 
 _TOGETHER = 1.5  # seconds within which the next device answers the same call
 _REUSED = 5.0  # seconds for which Home Assistant gives an entity's further changes the same context
+_CYCLES, _CYCLES_WITHIN = 6, 86400.0  # calls, and seconds; a thermostat makes a dozen or more a day
 _TRIGGER = re.compile(r"state of (\w+\.\w+)")
 _OPPOSITE = {"on": "off", "off": "on", "locked": "unlocked", "unlocked": "locked"}
 
@@ -59,6 +61,7 @@ class Logbook:
         self._runs: dict[str, _Origin] = {}
         self._last_run = _Origin(NO_CONTEXT, 0.0)
         self._contexts: dict[str | None, Context] = {}  # of each entity's last row
+        self._bare_calls: dict[str, deque[float]] = {}
         self._restarts = Restarts()
         self._count = 0
 
@@ -159,8 +162,24 @@ class Logbook:
                     return origin
             elif not entity.startswith(f"{entry.context_domain}.") or state == "off" or passed < 0.1:
                 return origin  # a script's steps may come at any time after its start
-        origin = self._calls[key] = _Origin(self._new(entry, user=entry.context_user_id), entry.when)
+        context = self._new(entry, user=entry.context_user_id)
+        if key[:2] == (None, "homeassistant") and self._is_cycling(entity, entry.when):
+            context = Context(context.id, parent_id="integration")
+        origin = self._calls[key] = _Origin(context, entry.when)
         return origin
+
+    def _is_cycling(self, entity: str, time: float) -> bool:
+        """Count a call with no user through `homeassistant.turn_on` or `turn_off`, as a thermostat makes.
+
+        The logbook leaves out the call's parent, and the readings that set it off. It does name HomeKit and
+        voice assistants, so a relay that is called this way all day long is an integration's.
+        """
+        if not entity.startswith(("switch.", "input_boolean.")):
+            return False
+        times = self._bare_calls.setdefault(entity, deque(maxlen=_CYCLES))
+        if len(times) < _CYCLES or times[-1] - times[0] > _CYCLES_WITHIN:
+            times.append(time)
+        return len(times) == _CYCLES and times[-1] - times[0] <= _CYCLES_WITHIN
 
     def _trigger(self, source: str | None) -> Context | None:
         match = _TRIGGER.search(source or "")

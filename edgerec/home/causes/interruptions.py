@@ -11,7 +11,7 @@ BY_ITSELF = frozenset({"idle", "standby", "docked", "returning", "jammed", "erro
 ROBOTS = ("vacuum", "lawn_mower")
 
 # Seconds after which a player that has stopped is not coming back by itself. Loading takes longest.
-_PAUSED_GAP, _IDLE_GAP = 6.0, 15.0
+_PAUSED_GAP, _IDLE_GAP = 10.0, 15.0
 _WORKING = ("cleaning", "mowing")
 # A robot washes its mop or empties its bin in minutes. After a long run it may also charge, and then go on.
 _STOP, _LONG_RUN, _CHARGE = 30 * 60.0, 45 * 60.0, 3 * 3600.0

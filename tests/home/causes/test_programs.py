@@ -31,20 +31,17 @@ def thermostat(*, sensor=True, activity=True):
                 hub.set(time, "sensor.study_temperature", f"{20 + (step if heating else -step - 1) / 10:.1f}")
         heating = not heating
         state, lag = "on" if heating else "off", rng.uniform(0.05, 0.4)
-        hub.set(
-            time + lag,
-            "switch.heater",
-            state,
-            hub.call(time + 0.002, f"switch.turn_{state}", "switch.heater"),
-        )
+        call = hub.call(time + 0.002, f"homeassistant.turn_{state}", "switch.heater")
+        hub.call(time + 0.003, f"switch.turn_{state}", "switch.heater", call)
+        hub.set(time + lag, "switch.heater", state, call)
         if activity:
             action = "heating" if heating else "idle"
             hub.set(time + lag + 0.002, "climate.study", "heat", temperature=20, hvac_action=action)
     return hub
 
 
-@pytest.mark.parametrize("source", [source for source in SOURCES if source != "activity"])
-def test_a_thermostats_relay_is_known_by_its_sensor(source, tmp_path):
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_thermostats_relay_is_no_persons(source, tmp_path):
     assert len(counted(thermostat(activity=False), source, tmp_path)) <= 6
 
 
