@@ -1,3 +1,4 @@
+import random
 import shutil
 import sqlite3
 from contextlib import closing
@@ -119,3 +120,21 @@ def test_brightness_and_members_come_from_the_calls(tmp_path):
     assert [(e.device, e.state) for e in history.events if e.property and not e.command] == [
         ("light.both", "50")
     ]
+
+
+ODD_CELLS = [None, -1, 1e308, "", "{", "[]", "x" * 70_000, b"\xff\x00", '{"brightness": 1e999}']
+ODD_CELLS += ['{"domain": [], "service": 1, "service_data": {"entity_id": {}}, "friendly_name": 7}']
+
+
+@pytest.mark.parametrize("table", ["states", "events", "states_meta", "state_attributes", "event_data"])
+def test_an_odd_cell_costs_no_more_than_its_entity(table, tmp_path):
+    odd = [at(0, "light.odd", "off", seed=True), at(900, "light.odd", "on", cause="person")]
+    path, rng = write_recorder(tmp_path / "file", FOUND + CHANGES + odd), random.Random(table)
+    with closing(sqlite3.connect(path)) as db:
+        columns = [name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", (table,))][1:]
+        for _ in range(25):
+            last = f"rowid = (SELECT max(rowid) FROM {table})"
+            db.execute(f"UPDATE {table} SET {rng.choice(columns)} = ? WHERE {last}", (rng.choice(ODD_CELLS),))
+            db.commit()
+            others = [event for event in load_history(path, "UTC").events if event.device != "light.odd"]
+            assert changes(others) == changes(CHANGES)

@@ -33,7 +33,7 @@ class Controls:
         self._answers, self._automations = answers, automations
         self._changed = -math.inf  # when any control last changed
         self._action: Change | None = None  # the last one counted
-        self._dimmed: Event | None = None  # the last report of a brightness, if a program set it
+        self._dimmed = False  # whether a program set the last brightness that was reported
 
     def note_call(self, device: Device, event: Event, time: float) -> None:
         self.gestures.note_call(device, event, time)
@@ -54,8 +54,7 @@ class Controls:
             if event.property == "brightness":
                 # Lighting that follows the sun mostly takes steps that are too small to be changes.
                 level = None if event.user or event.parent_id else as_number(event.state)
-                dimmed = level is not None and self.programs.is_dimming(device, level, time)
-                self._dimmed = event if dimmed else None
+                self._dimmed = level is not None and self.programs.is_dimming(device, level, time)
             elif device.category in _THERMOSTATS and device.state and device.state.name == event.state:
                 self.programs.note_thermostat(time)
         passing = self.gestures.passing(device, event, time)
@@ -151,7 +150,7 @@ class Controls:
             return False
         if device.category == "switch":
             return self.programs.is_switching(device, name, time)
-        return event is self._dimmed
+        return self._dimmed and event.property == "brightness"
 
     def _role(self, change: Change, event: Event, origin: Origin) -> Role:
         state, device = change.state, change.state.device

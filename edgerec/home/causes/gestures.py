@@ -53,7 +53,7 @@ class _Gesture(msgspec.Struct, eq=False):
     asked: float  # when it began, or was last called for
     ramp: _Ramp | None = None
     positions: bool = False
-    passed: Event | None = None  # the last position that it reported while moving
+    passed: str | None = None  # the last position that it reported while moving
     settling: float = -math.inf  # until when a motor that has stopped may correct its position
 
 
@@ -113,12 +113,14 @@ class Gestures:
             reports_stops = event.route == HOME_ASSISTANT or device in self._reported_a_stop
             if event.property != "position" or not reports_stops:
                 return event
-            gesture.passed = event
+            gesture.passed = event.state
             return None
         if event.property is None:
             self._reported_a_stop.add(device)
         passed, gesture.passed = gesture.passed, None
-        return passed if passed and event.state in ("open", "stopped") else event
+        if passed and event.state in ("open", "stopped"):
+            return msgspec.structs.replace(event, state=passed, property="position")
+        return event
 
     def begin(self, change: Change, event: Event) -> None:
         state, time, moving = change.state, change.time, event.state in TRAVELS

@@ -1,5 +1,6 @@
 """What counts as one action, and whose it is."""
 
+import pickle
 import random
 
 import pytest
@@ -203,7 +204,9 @@ def test_edgerecs_own_entities_teach_nothing():
     )
 
 
-NAMES = st.sampled_from(["light.a", "light.b", "x/a", "x/b", "scene.s", "event.e", "automation.r", "cover.c"])
+NAMES = st.sampled_from(
+    ["light.a", "light.b", "x/a", "x/b", "scene.s", "event.e", "automation.r", "cover.c", "switch.w"]
+)
 CONTEXTS = st.sampled_from([None, None, "1", "2"])
 FIELDS = st.fixed_dictionaries(
     {},
@@ -219,6 +222,7 @@ FIELDS = st.fixed_dictionaries(
 ) | st.one_of(
     st.builds(dict, feedback=st.sampled_from(["accept", "dismiss", "never", "restore", "resume"])),
     st.builds(dict, about=st.builds(DeviceRecord, identity=CONTEXTS, members=st.tuples(NAMES, NAMES))),
+    st.builds(dict, about=st.builds(DeviceRecord, wraps=st.tuples(NAMES))),
     st.just({}),
     st.just({}),
 )
@@ -233,6 +237,7 @@ def test_any_stream_leaves_only_possible_actions(steps):
         events.append(at(time, name, state, route="x" if "/" in name else HOME_ASSISTANT, **fields))
     Timeline(history(events))
     home = home_after(events)
+    assert b"firmware_bridge.event" not in pickle.dumps(home)  # a snapshot would refuse it
     home.advance(home.time + 999)
     for column in candidates(home.household, home.time + 999).columns:
         state = home.actions.states[column]
