@@ -11,8 +11,8 @@ _BURST_COUNT, _BURST_SECONDS = 12, 300.0
 _LONG_COUNT, _LONG_SECONDS = 48, 2 * 3600.0  # on and off together, fewer than 100 changes get through
 # People who work one switch all day also work others. So a slower pace is flapping only if the home's
 # changes meanwhile, the relay's own among them, were at most `_ALONE_CHANGES`.
-_ALONE_SECONDS, _ALONE_CHANGES = 9 * 3600.0, 3 * _LONG_COUNT
-_PAUSE_SHARE = 1 / 8  # flapping is over after a pause of this share of the time that the long count took
+_ALONE_SECONDS, _ALONE_CHANGES = 9 * 3600.0, 125
+_PAUSE_SHARE = 1 / 14  # flapping is over after a pause of this share of the time that the long count took
 # A fault tends to come back: after this many changes in a row, a short burst is enough. Set by hand.
 _FAULT_COUNT, _FAULT_SECONDS, _RELAPSE_COUNT = 100, 14 * DAY, 3
 

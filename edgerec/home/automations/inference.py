@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from edgerec.home.automations.dusk import Dusk
 from edgerec.home.automations.recent_changes import KEPT, RecentChanges
-from edgerec.home.automations.rule_search import FIELDS, TOGETHER, RuleSearch
+from edgerec.home.automations.rule_search import FIELDS, RuleSearch
 from edgerec.home.automations.rulebook import Rulebook
 from edgerec.home.automations.rules import InferredRule
 from edgerec.home.clock import DAY, LocalClock
@@ -52,7 +52,9 @@ class AutomationInference:
         by_hand = stated == "person" or (stated == "unknown" and time - self._pressed <= PRESS)
         local = self._clock.local(time)
         lasted = time - previous.entered if previous and previous is not state else DAY
-        automated = bool(search.rules) and self._explain(search, time, local, lasted, by_hand)
+        rule = self._explain(search, time, local, lasted, by_hand) if search.rules else None
+        automated = rule is not None and self._is_automation(rule)
+        by_hand = by_hand or (rule is not None and not automated)
         if stated == "unknown" and not (automated or state.device.momentary):
             if search.flapping.flaps(time, self._unexplained):
                 return True  # and it is not noted, since it would seem to come just before everything else
@@ -63,8 +65,9 @@ class AutomationInference:
             automated = (dusk and dusk.takes(time)) or self._learn(search, previous, time, local, lasted)
             last, then = self._automated
             # Equal times may only be a coarse log's.
-            automated = automated or 0 < time - then < (REFLEX if last is previous else TOGETHER)
+            automated = automated or (last is previous and 0 < time - then < REFLEX)
         automated = automated or stated == "automation"
+        search.automated = automated
         if automated:
             self._automated = state, time
         self.note(state, time)
@@ -75,21 +78,34 @@ class AutomationInference:
         return self._book.imminent(now)
 
     def rules(self) -> list[InferredRule]:
-        return [rule for search in self._searches.values() for rule in search.rules]
+        return [
+            rule for search in self._searches.values() for rule in search.rules if self._is_automation(rule)
+        ]
 
-    def _explain(self, search: RuleSearch, time: float, local: float, lasted: float, by_hand: bool) -> bool:
+    def _explain(
+        self, search: RuleSearch, time: float, local: float, lasted: float, by_hand: bool
+    ) -> InferredRule | None:
         close = []
+        for rule in search.rules:
+            rule.otherwise += 1
         for rule in search.rules:
             if delays := rule.within_reach(time, local):
                 for delay in () if by_hand else delays:
                     if rule.low <= delay <= rule.high and not rule.lapsed(time):
                         rule.hit(delays, time, local)
-                        return True
+                        rule.otherwise -= 1
+                        return rule
                 close.append((rule, [math.inf] if by_hand else delays))
         for rule, delays in close:
             if rule.lapsed(time) or (lasted > BOUNCE and not rule.survives(delays)):
                 self._drop(search, rule)
-        return False
+        return None
+
+    def _is_automation(self, rule: InferredRule) -> bool:
+        if not rule.may_be_by_hand():
+            return True
+        leader = rule.trigger and self._searches.get(rule.trigger)
+        return leader is not None and leader.automated
 
     def _learn(
         self, search: RuleSearch, previous: State | None, time: float, local: float, lasted: float
@@ -116,7 +132,11 @@ class AutomationInference:
                 self._drop(search, min(search.rules, key=attrgetter("last_hit")))
             search.rules.append(rule)
             self._book.add(rule)
-        return bool(dusk) or any(rule.last_hit == time for rule in found) or 0 < search.cycle <= lasted
+        return (
+            bool(dusk)
+            or any(rule.last_hit == time and self._is_automation(rule) for rule in found)
+            or 0 < search.cycle <= lasted
+        )
 
     def _admit(self, state: State) -> RuleSearch:
         if len(self._searches) >= MAX_ACTIONS:

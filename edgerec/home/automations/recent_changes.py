@@ -42,13 +42,6 @@ class RecentChanges:
         del self.times[:count], self.tokens[:count], self.states[:count]
         self.dropped += count
 
-    def grain(self) -> float:
-        """The step of the log's times: a second, a minute, or 0 if they are finer."""
-        latest = self.times[-24:]
-        if not all(map(float.is_integer, latest)):
-            return 0.0
-        return next(step for step in (60.0, 30.0, 10.0, 5.0, 1.0) if not any(t % step for t in latest))
-
     def leads(self, changes: Times, depth: int, grain: float) -> Iterator[Lead]:
         """What stands out among the `depth` changes before each of an action's, as `Suspect` keeps them."""
         moments, _, _, positions, horizons = changes.T
@@ -80,6 +73,14 @@ class RecentChanges:
             if place >= 0 and state in (following := self.states[place : place + 8]):
                 count += self.times[place + following.index(state)] - self.times[place] <= seconds
         return count
+
+
+def grain_of(times: list[float]) -> float:
+    """The step of a log's times: a second, a minute, or 0 if they are finer."""
+    whole = [time for time in times if time.is_integer()]
+    if 2 * len(whole) <= len(times):
+        return 0.0
+    return next(step for step in (60.0, 30.0, 10.0, 5.0, 1.0) if not any(t % step for t in whole))
 
 
 def _prompt(keys: Times) -> Iterator[tuple[float, float]]:

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from edgerec.home.automations.flapping import FlapDetector
-from edgerec.home.automations.recent_changes import Lead, RecentChanges, Times, clusters
+from edgerec.home.automations.recent_changes import Lead, RecentChanges, Times, clusters, grain_of
 from edgerec.home.automations.rules import InferredRule, weekday
 from edgerec.home.automations.timing_fit import PROMPT, Timing
 from edgerec.home.clock import DAY
@@ -27,6 +27,7 @@ _PAIRS = 1600
 class RuleSearch:
     __slots__ = (
         "action",
+        "automated",
         "changes",
         "cycle",
         "due",
@@ -47,7 +48,7 @@ class RuleSearch:
         self.due = 2  # further unexplained changes until the next search
         self.searches = self.news = 0  # `news`: unexplained changes since the last search
         self.searched = self.seen = 0.0
-        self.stated = False
+        self.stated = self.automated = False
         self.flapping = FlapDetector()
 
     def search(self, recent: RecentChanges, previous: State | None, time: float) -> list[InferredRule]:
@@ -56,7 +57,9 @@ class RuleSearch:
         self.due, self.searched = min(96, 1 + self.searches**2 // 3), time
         del self.changes[: -FIELDS * _KEPT]
         rows = np.array(self.changes).reshape(-1, FIELDS)
-        grain = recent.grain()
+        grain = grain_of(recent.times[-24:].tolist())
+        own = grain_of(rows[-24:, 0].tolist())
+        grain = max(grain, own if len(rows) >= 8 else min(own, 1.0))
         found = []
         for lead in self._leads(rows, recent, previous, grain):
             weighed = self._weigh(lead, grain)

@@ -9,13 +9,12 @@ from edgerec.home.devices.device import State
 
 _KEPT = 64  # delays
 _FIRINGS = 16
-_DOUBT = 2.0  # the evidence below which a rule is dropped
 
 
 class InferredRule:
     __slots__ = (
         *("action", "centre", "days", "delays", "far", "fired", "high", "hits", "last_hit", "low"),
-        *("missed", "near", "rate", "timing", "trigger", "waiting"),
+        *("lost", "missed", "otherwise", "near", "rate", "timing", "trigger", "waiting"),
     )
 
     def __init__(
@@ -32,7 +31,9 @@ class InferredRule:
         self.fired = [trigger.entered if trigger else -math.inf]
         self.waiting = False  # the trigger has fired, and the action was possible
         self.rate = 0.6  # how often the action has lately followed then
-        self.hits = self.missed = 0  # `missed` counts the chances since the last hit
+        self.otherwise = self.lost = self.hits = self.missed = (
+            0  # `missed` counts the chances since the last hit
+        )
         self.last_hit = time
         self.days: dict[int, float] = {}  # for a time of day: the last hit on each weekday
         self._place(found)
@@ -41,6 +42,7 @@ class InferredRule:
         """The trigger came. Says whether the action is now to be expected."""
         if self.waiting and time - self.fired[-1] > self.high:
             self.missed += 1
+            self.lost += 1
             self.rate *= 0.75
         self.fired.append(time)
         if len(self.fired) > _FIRINGS:
@@ -83,10 +85,24 @@ class InferredRule:
         self.delays += delays
         del self.delays[:-_KEPT]
         found = self.timing.fit(sorted(self.delays), self.centre)
-        if found is None or found.evidence < _DOUBT:
+        if found is None:
             return False
         self._place(found)
         return True
+
+    def may_be_by_hand(self) -> bool:
+        """Whether one movement of a person's would explain both the trigger and the action."""
+        trigger, action = self.trigger, self.action
+        if trigger is None or self.centre > 30 or self.timing.stated or trigger.device is action.device:
+            return False
+        at_once = self.centre < 0.045
+        if trigger.device.kind != "control":
+            return at_once and self.lost > 0.4 * self.hits and self.otherwise > 0.6 * self.hits
+        if trigger.device.category != action.device.category or trigger.device.momentary:
+            return False
+        if self.centre <= 2.5 and self.lost > 2 + 0.15 * self.hits:
+            return True
+        return trigger.name == action.name and self.otherwise + 2 <= 2 * self.lost
 
     def lapsed(self, time: float) -> bool:
         """Whether the automation seems to have been removed. One with a condition may rest for some days."""

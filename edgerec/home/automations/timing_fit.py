@@ -42,7 +42,7 @@ class Timing:
         prompt = centre <= PROMPT and not self.daily
         # However long the delay, a person who goes by the clock keeps it as well as a time of day.
         habit = 2 * _PUNCTUAL if self.daily else min(2 * _PUNCTUAL, 1.2 * _around(centre) + 0.3 * self.grain)
-        best, most = None, 0.0
+        best, most = None, 2.0 if self.grain else min(10.0, 1.5 + 0.25 * len(delays))
         for low, high in self._windows(delays, centre, prompt):
             start, stop = bisect_left(delays, low), bisect_right(delays, high)
             hits = stop - start

@@ -139,6 +139,15 @@ def test_the_kettle_at_about_seven_stays_a_persons(minutes, grain):
     assert share(verdicts) < 0.02
 
 
+@pytest.mark.parametrize("grain", [0, 1])
+@pytest.mark.parametrize("hours", [0.5, 2, 8])
+def test_a_long_timer_is_still_found(hours, grain):
+    log = Log(0, grain)
+    for day in range(30):
+        log.pulse(at(day, log.rng.uniform(7, 12)), LAMP, hours * 3600 + log.rng.uniform(0, 2))
+    assert all(log.play(name="off")[5:])
+
+
 @pytest.mark.parametrize("sun_is_logged", [True, False])
 def test_sunset(sun_is_logged):
     log = Log()
@@ -189,6 +198,45 @@ def test_lamps_on_one_switch_are_a_persons(grain):
         for place, lamp in enumerate(log.rng.sample([LAMP, "light.b", "light.c"], 3)):
             log.pulse(time + 0.08 * place, lamp)
     assert share(log.play()) < 0.05
+
+
+@pytest.mark.parametrize("lag", [0.7, 4, 15])
+def test_lamps_that_are_mostly_worked_together_stay_a_persons_though_one_reports_late(lag):
+    log = Log()
+    for time in log.visits(60):
+        lamps = log.rng.choices([{LAMP, "light.b"}, {LAMP}, {"light.b"}], [6, 1, 1])[0]
+        for lamp in sorted(lamps):
+            log.pulse(time + (lag + log.rng.uniform(0, 0.05) if lamp == LAMP else 0), lamp)
+    assert share(log.play()) < 0.1
+    assert log.judge.rules() == []
+
+
+def test_a_lamp_that_is_also_worked_by_itself_follows_another_by_an_automation():
+    log, truth = Log(), []
+    for time in log.visits(30):
+        truth.append(log.rng.random() < 0.7)
+        if truth[-1]:
+            log.pulse(time, "light.b")
+        log.pulse(time + log.rng.uniform(0.7, 0.75), LAMP)
+    assert log.play()[30:] == truth[30:]
+
+
+def test_a_lamp_that_follows_an_automations_lamp_is_no_persons():
+    log = Log()
+    for time in log.visits(20):
+        log.pulse(time, "light.b", stated="automation")
+        if log.rng.random() < 0.6:
+            log.pulse(time + log.rng.uniform(0.7, 0.75), LAMP)
+    assert all(log.play()[10:])
+
+
+def test_reactions_in_whole_seconds_stay_a_persons_among_finer_times():
+    log = Log()
+    for time in map(round, log.visits(60)):
+        log.plan(time - log.rng.uniform(100, 900), "binary_sensor.printer", log.rng.choice(["on", "off"]))
+        log.pulse(float(time), DOOR)
+        log.pulse(float(time + round(log.rng.lognormvariate(0.8, 0.6))), LAMP)
+    assert share(log.play()) < 0.02
 
 
 def test_a_stated_cause_is_believed_and_teaches():
