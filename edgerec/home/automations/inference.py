@@ -4,32 +4,44 @@ import math
 from collections.abc import Collection
 from operator import attrgetter
 
-from edgerec.home.automations.dusk import Dusk
-from edgerec.home.automations.recent_changes import KEPT, RecentChanges
+from edgerec.home.automations.recent_changes import MAX_CHANGES, RecentChanges
 from edgerec.home.automations.rule_search import FIELDS, RuleSearch
 from edgerec.home.automations.rulebook import Rulebook
 from edgerec.home.automations.rules import InferredRule
+from edgerec.home.automations.sun_schedule import SunSchedule
 from edgerec.home.clock import DAY, LocalClock
 from edgerec.home.devices.device import State
 from firmware_bridge.event import Cause
 
-MAX_ACTIONS = 4096  # those unused for longest make room
-MAX_RULES = 12  # an action
-PRESS = 2.0  # seconds within which a change is a button's doing
-BOUNCE = 3.0  # seconds: a state that lasted no longer says nothing about what the next one follows
-ANSWER = 90.0  # seconds within which a person may be answering a change
-REFLEX = 0.5  # seconds: nobody undoes an automation's change sooner
+# These bound memory.
+MAX_ACTIONS = 4096  # the eighth that was unused for longest makes room
+MAX_RULES = 12  # for each action
+
+# Seconds, chosen on the tuning seeds of benchmarks/automations.py.
+_PRESS = 2.0  # a change this soon after a button's press is the button's doing
+_BOUNCE = 3.0  # a state that lasted no longer is a bounce, and the next change is evidence of nothing
+_ANSWER = 90.0  # a change this soon after another may be a person's answer to it
+_REFLEX = 0.5  # nobody undoes an automation's change sooner
+_ANSWER_FACTOR = 4  # an answer is evidence only of delays up to this many times the time that it took
+
+# However seldom searches have become, a week with this many changes brings one, to find a new daily rule.
+_SEARCH_SECONDS, _SEARCH_CHANGES = 7 * DAY, 5
 
 
 class AutomationInference:
+    """Tells which changes of a home's controls are an automation's, from their timing alone.
+
+    Give it every change in time order: those of controls to `judge`, and all others to `note`.
+    """
+
     def __init__(self, clock: LocalClock) -> None:
         self._clock = clock
         self._recent = RecentChanges()
         self._book = Rulebook(clock)
         self._searches: dict[State, RuleSearch] = {}
-        self._pressed = -math.inf
+        self._pressed = -math.inf  # the time of the last press of any button
         self._unexplained = 0  # counts the changes with no known cause, but for flapping
-        self._automated: tuple[State | None, float] = None, -math.inf  # the last change, if it was one
+        self._automated: tuple[State | None, float] = None, -math.inf  # the last change by an automation
 
     def note(self, state: State, time: float) -> None:
         """A sensor changed, or a button was pressed."""
@@ -40,16 +52,19 @@ class AutomationInference:
         recent.times.append(time)
         recent.tokens.append(state.token)
         recent.states.append(state)
-        if len(recent.states) > KEPT:
+        if len(recent.states) > MAX_CHANGES:
             recent.trim()
-        if state in self._book.triggered:
+        if state in self._book.by_trigger:
             self._book.fire(state, time)
 
     def judge(self, state: State, previous: State | None, time: float, stated: Cause) -> bool:
-        """Learn from a control's change, and say whether an automation made it."""
+        """Learn from a control's change, and say whether an automation or a fault made it.
+
+        `stated` is the cause that the source gives, which is always believed.
+        """
         search = self._searches.get(state) or self._admit(state)
-        search.seen = time
-        by_hand = stated == "person" or (stated == "unknown" and time - self._pressed <= PRESS)
+        search.last_change = time
+        by_hand = stated == "person" or (stated == "unknown" and time - self._pressed <= _PRESS)
         local = self._clock.local(time)
         lasted = time - previous.entered if previous and previous is not state else DAY
         rule = self._explain(search, time, local, lasted, by_hand) if search.rules else None
@@ -61,11 +76,11 @@ class AutomationInference:
             self._unexplained += 1
         if not (automated or by_hand):
             search.stated = stated == "automation"
-            dusk = self._book.dusks.get(state)
-            automated = (dusk and dusk.takes(time)) or self._learn(search, previous, time, local, lasted)
+            sun = self._book.sun_schedules.get(state)
+            automated = (sun and sun.explains(time)) or self._learn(search, previous, time, local, lasted)
             last, then = self._automated
-            # Equal times may only be a coarse log's.
-            automated = automated or (last is previous and 0 < time - then < REFLEX)
+            # An automation's change that bounces back. Equal times don't count: the log may be rounded.
+            automated = automated or (last is previous and 0 < time - then < _REFLEX)
         automated = automated or stated == "automation"
         search.automated = automated
         if automated:
@@ -78,6 +93,7 @@ class AutomationInference:
         return self._book.imminent(now)
 
     def rules(self) -> list[InferredRule]:
+        """The automations that are known now."""
         return [
             rule for search in self._searches.values() for rule in search.rules if self._is_automation(rule)
         ]
@@ -85,47 +101,55 @@ class AutomationInference:
     def _explain(
         self, search: RuleSearch, time: float, local: float, lasted: float, by_hand: bool
     ) -> InferredRule | None:
+        """The rule that the change keeps to. If there is none, those that it nearly met are refitted."""
         close = []
         for rule in search.rules:
-            rule.otherwise += 1
+            rule.untriggered += 1
         for rule in search.rules:
             if delays := rule.within_reach(time, local):
                 for delay in () if by_hand else delays:
                     if rule.low <= delay <= rule.high and not rule.lapsed(time):
                         rule.hit(delays, time, local)
-                        rule.otherwise -= 1
+                        rule.untriggered -= 1
                         return rule
+                # A change by hand at about the rule's time speaks against the rule, whatever its delay.
                 close.append((rule, [math.inf] if by_hand else delays))
         for rule, delays in close:
-            if rule.lapsed(time) or (lasted > BOUNCE and not rule.survives(delays)):
+            if rule.lapsed(time) or (lasted > _BOUNCE and not rule.refit(delays)):
                 self._drop(search, rule)
         return None
 
     def _is_automation(self, rule: InferredRule) -> bool:
+        """Where one movement could explain trigger and action, the action has the trigger's cause."""
         if not rule.may_be_by_hand():
             return True
-        leader = rule.trigger and self._searches.get(rule.trigger)
+        leader = self._searches.get(rule.trigger) if rule.trigger else None
         return leader is not None and leader.automated
 
     def _learn(
         self, search: RuleSearch, previous: State | None, time: float, local: float, lasted: float
     ) -> bool:
-        """Keep a change that no rule explains, and now and then search those for a rule."""
+        """Keep a change that no rule explains, and now and then search those for a rule.
+
+        Says whether a new rule or the device's own cycle explains it.
+        """
         recent = self._recent
         # Somebody who answers an automation seems as punctual as it is, if measured from its trigger.
-        answers = time - self._automated[1]
-        horizon = 4 * answers if BOUNCE < answers < ANSWER else math.inf
-        horizon = 0.0 if lasted <= BOUNCE else min(horizon, 4 * lasted) if lasted < ANSWER else horizon
-        search.changes.extend((time, local, lasted, recent.dropped + len(recent.states), horizon))
-        search.due -= 1
-        search.news += 1
-        # A daily automation that is new shows within a week, however long the action has been a person's.
-        if search.due > 0 and (time - search.searched < 7 * DAY or search.news < 5):
+        since_automation = time - self._automated[1]
+        max_delay = _ANSWER_FACTOR * since_automation if _BOUNCE < since_automation < _ANSWER else math.inf
+        if lasted < _ANSWER:
+            max_delay = 0.0 if lasted <= _BOUNCE else min(max_delay, _ANSWER_FACTOR * lasted)
+        search.changes.extend((time, local, lasted, recent.dropped + len(recent.states), max_delay))
+        search.changes_until_search -= 1
+        search.changes_since_search += 1
+        if search.changes_until_search > 0 and (
+            time - search.last_search < _SEARCH_SECONDS or search.changes_since_search < _SEARCH_CHANGES
+        ):
             return 0 < search.cycle <= lasted
         for rule in [rule for rule in search.rules if rule.lapsed(time)]:
             self._drop(search, rule)
-        if dusk := Dusk.find(search.changes[::FIELDS]):
-            self._book.dusks[search.action] = dusk
+        if sun := SunSchedule.find(search.changes[::FIELDS]):
+            self._book.sun_schedules[search.action] = sun
         found = search.search(recent, previous, time)
         for rule in found:
             if len(search.rules) >= MAX_RULES:
@@ -133,17 +157,18 @@ class AutomationInference:
             search.rules.append(rule)
             self._book.add(rule)
         return (
-            bool(dusk)
+            bool(sun)
             or any(rule.last_hit == time and self._is_automation(rule) for rule in found)
             or 0 < search.cycle <= lasted
         )
 
     def _admit(self, state: State) -> RuleSearch:
+        """Start to follow a new action."""
         if len(self._searches) >= MAX_ACTIONS:
-            for old in sorted(self._searches.values(), key=attrgetter("seen"))[: MAX_ACTIONS // 8]:
+            for old in sorted(self._searches.values(), key=attrgetter("last_change"))[: MAX_ACTIONS // 8]:
                 for rule in old.rules:
                     self._book.remove(rule)
-                self._book.dusks.pop(old.action, None)
+                self._book.sun_schedules.pop(old.action, None)
                 del self._searches[old.action]
         search = self._searches[state] = RuleSearch(state)
         return search

@@ -1,4 +1,7 @@
-"""An action's rules, and its changes that no rule explains yet."""
+"""Searches one action's unexplained changes for the rules that would explain them.
+
+"Tuned" marks values chosen on the tuning seeds of benchmarks/automations.py.
+"""
 
 import math
 from array import array
@@ -7,168 +10,175 @@ from itertools import pairwise
 
 import numpy as np
 
+from edgerec.home.automations.cycles import shortest_cycle
 from edgerec.home.automations.flapping import FlapDetector
-from edgerec.home.automations.recent_changes import Lead, RecentChanges, Times, clusters, grain_of
+from edgerec.home.automations.recent_changes import (
+    MAX_DEPTH,
+    NEEDED_FOR_DELAY,
+    RecentChanges,
+    RuleCandidate,
+    Times,
+    clusters,
+    rounding_step,
+)
 from edgerec.home.automations.rules import InferredRule, weekday
 from edgerec.home.automations.timing_fit import PROMPT, Timing
 from edgerec.home.clock import DAY
 from edgerec.home.devices.device import State
 
-TOGETHER = 0.04  # seconds: too quick for a report to reach a hub and its command to come back
-GROUP = 0.3  # seconds within which lamps on one switch report
-# Of a change: time, local time, how long the state before had lasted, position in Recent, and the longest
-# delay that it can be evidence of.
+# The numbers kept for each change: its time, its local time, how long the state before had lasted, its
+# position in `RecentChanges`, and the longest delay that it can be evidence of.
 FIELDS = 5
-_KEPT = 96
-_SEARCHED = 64
-_PAIRS = 1600
+
+# These bound memory and the time of a search.
+_KEPT = 96  # changes; also the most that pass between two searches
+_MANY, _FEW = 64, 10  # changes whose triggers are searched for, in a broad search and in a deep one
+_DEEP_EVERY = 3  # searches
+_MAX_PAIRS = 1600  # of a change and an earlier change
+_SLOWING = 3  # the n-th search is followed by n * n / _SLOWING changes without one
+
+_STEP_SAMPLE = 24  # latest times that show how the log is rounded
+_OWN_STEP_SAMPLE = 8  # fewer of an action's own times at whole minutes are more likely a timer's
+_MAX_OWN_DELAY = 16 * 3600.0  # seconds after the device's own last change
+
+# The evidence that a candidate needs, beside the logarithm of the number of changes. Tuned.
+_NEEDED_FOR_TIME_OF_DAY = 5.0
+_NEEDED_FOR_PULSE = 16.0  # a relay that bounces is nearly as even as one that gives a pulse
+_PROMISING = 0.6  # with this share of it, the next search comes sooner
+_OCCASION_SECONDS, _OCCASION_SHARE = 10.0, 0.9  # closer hits are one occasion: seconds, or share of the delay
+
+# Devices that only have the same cause report this many seconds apart. Tuned.
+_SAME_MESSAGE = 0.002
+_TOO_QUICK_FOR_A_HUB = 0.04  # for a report to reach it and its command to come back
+_SAME_SWITCH = 0.3
+_ORDER_SAMPLE, _REVERSED_ONE_IN = 8, 20  # hits that show a fixed order, and how seldom it may be reversed
 
 
 class RuleSearch:
+    """One action's inferred rules, and its latest changes that no rule explains."""
+
     __slots__ = (
         "action",
         "automated",
         "changes",
+        "changes_since_search",
+        "changes_until_search",
         "cycle",
-        "due",
         "flapping",
-        "news",
+        "last_change",
+        "last_search",
         "rules",
-        "searched",
         "searches",
-        "seen",
         "stated",
     )
 
     def __init__(self, action: State) -> None:
         self.action = action
         self.rules: list[InferredRule] = []
-        self.changes = array("d")
-        self.cycle = 0.0  # for a device that runs by itself: the shortest time that it stays in a state
-        self.due = 2  # further unexplained changes until the next search
-        self.searches = self.news = 0  # `news`: unexplained changes since the last search
-        self.searched = self.seen = 0.0
-        self.stated = self.automated = False
+        self.changes = array("d")  # `FIELDS` numbers for each
+        self.cycle = 0.0  # what `shortest_cycle` last found
         self.flapping = FlapDetector()
+        self.changes_until_search = 2
+        self.searches = self.changes_since_search = 0
+        self.last_search = self.last_change = 0.0
+        self.stated = False  # the source said that the last unexplained change was an automation's
+        self.automated = False  # the verdict on the last change
 
     def search(self, recent: RecentChanges, previous: State | None, time: float) -> list[InferredRule]:
-        """New rules. The changes that they explain are struck off."""
-        self.searches, self.news = self.searches + 1, 0
-        self.due, self.searched = min(96, 1 + self.searches**2 // 3), time
+        """Find new rules, and forget the changes that they explain."""
+        self.searches, self.changes_since_search, self.last_search = self.searches + 1, 0, time
+        self.changes_until_search = min(_KEPT, 1 + self.searches**2 // _SLOWING)
         del self.changes[: -FIELDS * _KEPT]
         rows = np.array(self.changes).reshape(-1, FIELDS)
-        grain = grain_of(recent.times[-24:].tolist())
-        own = grain_of(rows[-24:, 0].tolist())
-        grain = max(grain, own if len(rows) >= 8 else min(own, 1.0))
+        # This device's times may be rounded although other devices' are not.
+        own_step = rounding_step(rows[-_STEP_SAMPLE:, 0].tolist())
+        own_step = own_step if len(rows) >= _OWN_STEP_SAMPLE else min(own_step, 1.0)
+        step = max(own_step, rounding_step(recent.times[-_STEP_SAMPLE:].tolist()))
         found = []
-        for lead in self._leads(rows, recent, previous, grain):
-            weighed = self._weigh(lead, grain)
-            if weighed and not _side_by_side(weighed[1], len(weighed[2]), recent, rows[:, 3]):
+        for candidate in self._candidates(rows, recent, previous, step):
+            weighed = self._weigh(candidate, step)
+            if weighed and not _has_common_cause(weighed[1], len(weighed[2]), recent, rows[:, 3]):
                 found.append(weighed)
         rules = []
         explained: set[float] = set()
-        for _, rule, moments in sorted(found, key=lambda entry: -entry[0]):
-            if 2 * len(moments & explained) < len(moments):
-                explained |= moments
+        # The strongest first. A further rule must mostly explain other changes.
+        for _, rule, hits in sorted(found, key=lambda entry: -entry[0]):
+            if 2 * len(hits & explained) < len(hits):
+                explained |= hits
                 rules.append(rule)
                 if rule.trigger is None:
-                    rule.days = {weekday(local): at for at, local in rows[:, :2].tolist() if at in moments}
+                    rule.weekdays = {weekday(local): at for at, local in rows[:, :2].tolist() if at in hits}
         if rules:
             self.changes = array("d", rows[[at not in explained for at in rows[:, 0].tolist()]].tobytes())
             self.searches //= 2
         return rules
 
-    def _leads(
-        self, rows: Times, recent: RecentChanges, previous: State | None, grain: float
-    ) -> Iterator[Lead]:
-        times, local, lasted, _, horizons = rows.T
-        choice = math.log(len(times))
+    def _candidates(
+        self, rows: Times, recent: RecentChanges, previous: State | None, step: float
+    ) -> Iterator[RuleCandidate]:
+        """Times of day, delays after the device's own last change, and delays after other changes."""
+        times, local, lasted, _, max_delays = rows.T
+        for_choice = math.log(len(times))
         of_day = local % DAY
-        self.cycle = _cycle(of_day, lasted, times)
-        free = horizons > DAY
-        of_day = of_day[free]
-        for centre in set(clusters(np.sort(of_day), None, grain)):
-            yield Lead(
-                None,
-                centre,
-                (of_day - (centre - DAY / 2)) % DAY + (centre - DAY / 2),
-                times[free],
-                5 + choice,
+        self.cycle = shortest_cycle(of_day, lasted, times)
+        unprompted = max_delays > DAY
+        of_day = of_day[unprompted]
+        for centre in set(clusters(np.sort(of_day), None, step)):
+            unwrapped = (of_day - (centre - DAY / 2)) % DAY + (centre - DAY / 2)
+            yield RuleCandidate(
+                None, centre, unwrapped, times[unprompted], _NEEDED_FOR_TIME_OF_DAY + for_choice
             )
         if previous is not None:
             ordered = np.sort(lasted)
-            for centre in set(clusters(ordered, ordered, grain)):
-                # A relay that bounces is nearly as even as one that gives a pulse.
-                if (PROMPT if grain else 0) < centre < DAY / 1.5:
-                    yield Lead(previous, centre, lasted, times, choice + (6 if centre > PROMPT else 16))
-        # In turn, many changes and what came shortly before, or the latest few and much of what did.
-        count = min(len(times), _SEARCHED if self.searches % 3 else 10)
-        for lead in recent.leads(rows[-count:], min(400, _PAIRS // count), grain):
-            own = lead.trigger is not None and lead.trigger.device is self.action.device
-            if lead.trigger is not self.action and not (own and lead.centre <= PROMPT):
-                yield lead
+            for centre in set(clusters(ordered, ordered, step)):
+                if (PROMPT if step else 0) < centre < _MAX_OWN_DELAY:
+                    needed = NEEDED_FOR_DELAY if centre > PROMPT else _NEEDED_FOR_PULSE
+                    yield RuleCandidate(previous, centre, lasted, times, needed + for_choice)
+        # A broad search looks a short way back from many changes, and a deep one far back from a few.
+        count = min(len(times), _MANY if self.searches % _DEEP_EVERY else _FEW)
+        for candidate in recent.candidates(rows[-count:], min(MAX_DEPTH, _MAX_PAIRS // count), step):
+            own = candidate.trigger is not None and candidate.trigger.device is self.action.device
+            if candidate.trigger is not self.action and not (own and candidate.centre <= PROMPT):
+                yield candidate
 
-    def _weigh(self, lead: Lead, grain: float) -> tuple[float, InferredRule, set[float]] | None:
-        daily, delays = lead.trigger is None, lead.delays
-        own = lead.trigger is not None and lead.trigger.device is self.action.device
-        timing = Timing(grain, daily, own, self.stated)
-        near, far = timing.reach(lead.centre)
-        within = ((delays >= near) & (delays <= far)).nonzero()[0]
-        moments, close = lead.moments[within].tolist(), delays[within].tolist()
-        if not daily and lead.centre <= PROMPT and len(set(moments)) < len(moments):
-            # A busy sensor may have fired again meanwhile, which says nothing against the rule.
-            pairs = sorted(zip(moments, close, strict=True), key=lambda pair: -abs(pair[1] - lead.centre))
-            closest = dict(pairs)
-            moments, close = list(closest), list(closest.values())
-        found = timing.fit(sorted(close), lead.centre)
-        if found is None:
+    def _weigh(self, candidate: RuleCandidate, step: float) -> tuple[float, InferredRule, set[float]] | None:
+        """If the candidate is a rule: its evidence to spare, the rule, and the times that it explains."""
+        trigger, centre, needed = candidate.trigger, candidate.centre, candidate.needed
+        daily, own = trigger is None, trigger is not None and trigger.device is self.action.device
+        timing = Timing(step, daily, own, self.stated)
+        near, far = timing.reach(centre)
+        within = ((candidate.delays >= near) & (candidate.delays <= far)).nonzero()[0]
+        times, delays = candidate.times[within].tolist(), candidate.delays[within].tolist()
+        if not daily and centre <= PROMPT and len(set(times)) < len(times):
+            # A busy sensor may have fired again meanwhile, so only each change's best delay counts.
+            best = dict(sorted(zip(times, delays, strict=True), key=lambda pair: -abs(pair[1] - centre)))
+            times, delays = list(best), list(best.values())
+        fit = timing.fit(sorted(delays), centre)
+        if fit is None:
             return None
-        if found.evidence < lead.needed:
-            if found.evidence > 0.6 * lead.needed:
-                self.due = min(self.due, 1 + self.searches // 2)
+        if fit.evidence < needed:
+            if fit.evidence > _PROMISING * needed:
+                self.changes_until_search = min(self.changes_until_search, 1 + self.searches // 2)
             return None
-        hits = sorted(
-            at for at, delay in zip(moments, close, strict=True) if found.low <= delay <= found.high
-        )
+        hits = sorted(at for at, delay in zip(times, delays, strict=True) if fit.low <= delay <= fit.high)
         # A burst of changes is one occasion, however alike they are.
-        apart = DAY / 2 if daily else max(10, 0.9 * found.centre)
+        apart = DAY / 2 if daily else max(_OCCASION_SECONDS, _OCCASION_SHARE * fit.centre)
         occasions = 1 + sum(later - earlier > apart for earlier, later in pairwise(hits))
-        if found.evidence * (occasions - 1) < lead.needed * (len(hits) - 1):
+        if fit.evidence * (occasions - 1) < needed * (len(hits) - 1):
             return None
-        rule = InferredRule(self.action, lead.trigger, timing, found, close, max(hits))
-        return found.evidence - lead.needed, rule, set(hits)
+        rule = InferredRule(self.action, trigger, timing, fit, delays, max(hits))
+        return fit.evidence - needed, rule, set(hits)
 
 
-def _side_by_side(rule: InferredRule, hits: int, recent: RecentChanges, positions: Times) -> bool:
+def _has_common_cause(rule: InferredRule, hits: int, recent: RecentChanges, positions: Times) -> bool:
     """Whether trigger and action only have the same cause: a plug and its meter, or lamps on one switch."""
-    trigger = rule.trigger
-    if (
-        trigger is None
-        or rule.centre > max(GROUP, rule.timing.grain)
-        or trigger.device.momentary
-        or rule.timing.stated
-    ):
+    trigger, step = rule.trigger, rule.timing.step
+    together = max(_SAME_SWITCH, step)
+    if trigger is None or rule.centre > together or trigger.device.momentary or rule.timing.stated:
         return False
     if trigger.device.kind != "control":
-        return rule.centre < (TOGETHER if trigger.band else 0 if rule.timing.grain else 0.002)
-    if rule.centre < TOGETHER and not rule.timing.grain:
+        return rule.centre < (_TOO_QUICK_FOR_A_HUB if trigger.band else 0 if step else _SAME_MESSAGE)
+    if rule.centre < _TOO_QUICK_FOR_A_HUB and not step:
         return True
-    return hits < 8 or 20 * recent.count_after(trigger, positions, max(GROUP, rule.timing.grain)) > hits
-
-
-def _cycle(of_day: Times, lasted: Times, times: Times) -> float:
-    """A fridge or a pump switches at all hours and at a steady pace. People sleep, and act in bursts."""
-    count = len(times)
-    if count < 16 or times[-1] - times[0] < DAY:
-        return 0.0
-    of_day = np.sort(of_day) / DAY
-    # Several habits a day can be evenly spaced too, but they come back to the same few times.
-    if np.minimum(np.diff(of_day, append=of_day[0] + 1), 1.5 / count).sum() < 0.68:
-        return 0.0
-    ahead = of_day - np.arange(count) / count
-    if (ahead.max() - ahead.min()) * count**0.5 > 1.5:  # Kuiper's test
-        return 0.0
-    low, high = np.sort(lasted)[[count // 8, -1 - count // 8]]
-    pace = np.sort(np.diff(times))
-    steady = high < 9 * low and pace[-1 - count // 8] < 6 * pace[count // 8] and pace[count // 2] < DAY / 2
-    return float(low / 8) if steady else 0.0
+    # Lamps on one switch report in any order, and an automation's action never comes before its trigger.
+    return hits < _ORDER_SAMPLE or _REVERSED_ONE_IN * recent.count_after(trigger, positions, together) > hits

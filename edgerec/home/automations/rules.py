@@ -1,4 +1,7 @@
-"""One inferred automation: an action that follows a trigger, or midnight, by a fixed time."""
+"""One inferred automation: an action that follows a trigger, or midnight, by a fixed time.
+
+"Tuned" marks values chosen on the tuning seeds of benchmarks/automations.py.
+"""
 
 import math
 from bisect import bisect_left, bisect_right
@@ -7,52 +10,73 @@ from edgerec.home.automations.timing_fit import PROMPT, Fit, Timing
 from edgerec.home.clock import DAY, weekday_of
 from edgerec.home.devices.device import State
 
-_KEPT = 64  # delays
-_FIRINGS = 16
+_KEPT_DELAYS, _KEPT_TRIGGERS = 64, 16  # bound memory
+_EARLY_REFITS = (4, 12)  # hits after which the window is fitted again; later, after every `_KEPT_DELAYS`
+
+# `follow_rate` is a running average, set by hand so that one miss makes a new rule unexpected.
+_FIRST_RATE, _RATE_WEIGHT, _EXPECTED_RATE = 0.6, 0.25, 0.5
+
+# Days without a hit after which a rule has lapsed. Set by hand: one with a condition may rest for weeks.
+_RESTING_DAYS = 60
+_MANY_MISSES, _MISSING_DAYS, _NEVER_HIT_DAYS = 20, 7, 1  # after many missed chances in a row
+
+# On which days a time of day is expected. Set by hand.
+_WEEK = 7 * DAY
+_CLOCK_CHANGE = 7200.0  # seconds of slack, for daylight saving
+_NEW_RULE_HITS = 5  # until then it is expected on days that it has not run on yet
+_FRIDAY = 4
+
+# When trigger and action may both be a person's doing. Tuned.
+_MAX_REPORT_LAG = 30.0  # seconds by which a device may report late
+_AT_ONCE = 0.045  # seconds
+_AT_ONCE_MISSES, _AT_ONCE_UNTRIGGERED = 0.4, 0.6  # for each hit
+_ONE_MOVEMENT = 2.5  # seconds within which somebody works two switches
+_ONE_MOVEMENT_MISSES = 0.15  # for each hit
+_UNTRIGGERED_A_MISS = 2  # an automation's lamp is worked by itself at least this often for each miss
+_SLACK = 2  # misses or changes that show nothing yet
 
 
 class InferredRule:
+    """An automation as its timing shows it: `action` comes `centre` seconds after `trigger`.
+
+    Without a trigger, the seconds count from local midnight. A change that keeps to the rule is a hit.
+    """
+
     __slots__ = (
-        *("action", "centre", "days", "delays", "far", "fired", "high", "hits", "last_hit", "low"),
-        *("lost", "missed", "otherwise", "near", "rate", "timing", "trigger", "waiting"),
+        *("action", "centre", "delays", "far", "follow_rate", "high", "hits", "last_hit", "low", "misses"),
+        *("misses_in_a_row", "near", "timing", "trigger", "triggered", "untriggered", "waiting", "weekdays"),
     )
 
     def __init__(
-        self,
-        action: State,
-        trigger: State | None,
-        timing: Timing,
-        found: Fit,
-        delays: list[float],
-        time: float,
+        self, action: State, trigger: State | None, timing: Timing, fit: Fit, delays: list[float], time: float
     ) -> None:
-        self.action, self.trigger = action, trigger  # without a trigger, delays count from local midnight
-        self.timing, self.delays = timing, delays[-_KEPT:]
-        self.fired = [trigger.entered if trigger else -math.inf]
-        self.waiting = False  # the trigger has fired, and the action was possible
-        self.rate = 0.6  # how often the action has lately followed then
-        self.otherwise = self.lost = self.hits = self.missed = (
-            0  # `missed` counts the chances since the last hit
-        )
+        self.action, self.trigger = action, trigger
+        self.timing, self.delays = timing, delays[-_KEPT_DELAYS:]
+        self.triggered = [trigger.entered if trigger else -math.inf]  # the trigger's latest times
+        self.waiting = False  # the trigger has come, and the action was possible
+        self.follow_rate = _FIRST_RATE  # how often the action has lately followed then
+        self.hits = 0
+        self.misses = self.misses_in_a_row = 0  # times that the action was possible and did not follow
+        self.untriggered = 0  # times that the action came in some other way
         self.last_hit = time
-        self.days: dict[int, float] = {}  # for a time of day: the last hit on each weekday
-        self._place(found)
+        self.weekdays: dict[int, float] = {}  # for a time of day: the last hit on each weekday
+        self._take_fit(fit)
 
     def fire(self, time: float) -> bool:
-        """The trigger came. Says whether the action is now to be expected."""
-        if self.waiting and time - self.fired[-1] > self.high:
-            self.missed += 1
-            self.lost += 1
-            self.rate *= 0.75
-        self.fired.append(time)
-        if len(self.fired) > _FIRINGS:
-            del self.fired[0]
+        """Note that the trigger came, and say whether the action is now to be expected."""
+        if self.waiting and time - self.triggered[-1] > self.high:
+            self.misses += 1
+            self.misses_in_a_row += 1
+            self.follow_rate *= 1 - _RATE_WEIGHT
+        self.triggered.append(time)
+        if len(self.triggered) > _KEPT_TRIGGERS:
+            del self.triggered[0]
         device = self.action.device
         self.waiting = device.momentary or device.state is not self.action
-        return self.waiting and self.rate > 0.5
+        return self.waiting and self.follow_rate > _EXPECTED_RATE
 
     def since_midnight(self, local: float) -> float:
-        """From the midnight that brings it closest to the rule's time of day."""
+        """Seconds from the midnight that brings `local` closest to the rule's time of day."""
         return (local - self.centre + DAY / 2) % DAY + self.centre - DAY / 2
 
     def within_reach(self, time: float, local: float) -> list[float]:
@@ -60,73 +84,82 @@ class InferredRule:
         if self.trigger is None:
             delay = self.since_midnight(local)
             return [delay] if self.near <= delay <= self.far else []
-        fired = self.fired
-        if time - fired[-1] > self.far:
+        triggered = self.triggered
+        if time - triggered[-1] > self.far:
             return []
         # Some automations start again when their trigger repeats, and some run on.
-        start, stop = bisect_left(fired, time - self.far), bisect_right(fired, time - self.near)
-        delays = [time - at for at in fired[start:stop]]
+        start, stop = bisect_left(triggered, time - self.far), bisect_right(triggered, time - self.near)
+        delays = [time - at for at in triggered[start:stop]]
         if len(delays) > 1 and self.centre <= PROMPT:
             return [min(delays, key=lambda delay: abs(delay - self.centre))]
         return delays
 
     def hit(self, delays: list[float], time: float, local: float) -> None:
+        """Note that the action came as the rule says."""
         self.delays += delays
-        self.last_hit, self.missed, self.waiting = time, 0, False
-        self.rate += 0.25 * (1 - self.rate)
+        self.last_hit, self.misses_in_a_row, self.waiting = time, 0, False
+        self.follow_rate += _RATE_WEIGHT * (1 - self.follow_rate)
         if self.trigger is None:
-            self.days[weekday(local - delays[0])] = time
+            self.weekdays[weekday(local - delays[0])] = time
         self.hits += 1
-        if self.hits in (4, 12) or self.hits % _KEPT == 0:
-            self.survives([])
+        if self.hits in _EARLY_REFITS or self.hits % _KEPT_DELAYS == 0:
+            self.refit([])
 
-    def survives(self, delays: list[float]) -> bool:
-        """The action came at about the rule's time, but not by the rule."""
-        self.delays += delays
-        del self.delays[:-_KEPT]
-        found = self.timing.fit(sorted(self.delays), self.centre)
-        if found is None:
-            return False
-        self._place(found)
-        return True
+    def refit(self, near_misses: list[float]) -> bool:
+        """Fit the window again with these further delays, and say whether the evidence still holds."""
+        self.delays += near_misses
+        del self.delays[:-_KEPT_DELAYS]
+        fit = self.timing.fit(sorted(self.delays), self.centre)
+        if fit is not None:
+            self._take_fit(fit)
+        return fit is not None
 
     def may_be_by_hand(self) -> bool:
         """Whether one movement of a person's would explain both the trigger and the action."""
         trigger, action = self.trigger, self.action
-        if trigger is None or self.centre > 30 or self.timing.stated or trigger.device is action.device:
+        if trigger is None or self.centre > _MAX_REPORT_LAG or self.timing.stated:
             return False
-        at_once = self.centre < 0.045
         if trigger.device.kind != "control":
-            return at_once and self.lost > 0.4 * self.hits and self.otherwise > 0.6 * self.hits
-        if trigger.device.category != action.device.category or trigger.device.momentary:
+            # A hand on the switch while the door opens: at the same instant, but often one without the other.
+            return (
+                self.centre < _AT_ONCE
+                and self.misses > _AT_ONCE_MISSES * self.hits
+                and self.untriggered > _AT_ONCE_UNTRIGGERED * self.hits
+            )
+        device = trigger.device
+        if device is action.device or device.category != action.device.category or device.momentary:
             return False
-        if self.centre <= 2.5 and self.lost > 2 + 0.15 * self.hits:
+        # An automation makes one lamp follow another without fail. With a shared switch, either goes alone.
+        if self.centre <= _ONE_MOVEMENT and self.misses > _SLACK + _ONE_MOVEMENT_MISSES * self.hits:
             return True
-        return trigger.name == action.name and self.otherwise + 2 <= 2 * self.lost
+        return trigger.name == action.name and self.untriggered + _SLACK <= _UNTRIGGERED_A_MISS * self.misses
 
     def lapsed(self, time: float) -> bool:
-        """Whether the automation seems to have been removed. One with a condition may rest for some days."""
-        return time - self.last_hit > (60 if self.missed < 20 else 7 if self.hits else 1) * DAY
+        """Whether the automation seems to have been removed."""
+        if self.misses_in_a_row < _MANY_MISSES:
+            return time - self.last_hit > _RESTING_DAYS * DAY
+        return time - self.last_hit > (_MISSING_DAYS if self.hits else _NEVER_HIT_DAYS) * DAY
 
     def runs_on(self, day: int, now: float) -> bool:
         """Whether a time of day is expected on this weekday."""
-        missed = sum(
-            now - time > 7 * DAY + 7200 for time in self.days.values() if time + 7 * DAY > self.last_hit
+        skipped = sum(
+            now - time > _WEEK + _CLOCK_CHANGE
+            for time in self.weekdays.values()
+            if time + _WEEK > self.last_hit
         )
-        if missed > 1 or now - self.last_hit > 8 * DAY:
+        if skipped > 1 or now - self.last_hit > _WEEK + DAY:
             return False
-        if day in self.days:
-            return now - self.days[day] < 15 * DAY
-        return (
-            self.hits < 5
-            and now - self.last_hit < 2 * DAY
-            and any((other > 4) == (day > 4) for other in self.days)
-        )
+        if day in self.weekdays:
+            return now - self.weekdays[day] < 2 * _WEEK + DAY
+        # A new rule that has just run is expected on the other working days, or on the other weekend day.
+        is_new = self.hits < _NEW_RULE_HITS and now - self.last_hit < 2 * DAY
+        return is_new and any((other > _FRIDAY) == (day > _FRIDAY) for other in self.weekdays)
 
-    def _place(self, found: Fit) -> None:
-        self.centre, self.low, self.high = found.centre, found.low, found.high
-        self.near, self.far = self.timing.reach(found.centre)
+    def _take_fit(self, fit: Fit) -> None:
+        self.centre, self.low, self.high = fit.centre, fit.low, fit.high
+        self.near, self.far = self.timing.reach(fit.centre)
 
 
 def weekday(local: float) -> int:
+    """The weekday of a local time in seconds, with Monday as 0."""
     return weekday_of(int(local // DAY))

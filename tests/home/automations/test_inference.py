@@ -268,7 +268,7 @@ def test_a_removed_automation_is_forgotten():
 
 def test_memory_is_bounded(monkeypatch):
     monkeypatch.setattr(automations, "MAX_ACTIONS", 16)
-    monkeypatch.setattr(automations, "KEPT", 4096)
+    monkeypatch.setattr(automations, "MAX_CHANGES", 4096)
     log, sizes = Log(), []
     for first in range(0, 900, 300):
         for time in log.visits(300, first=first):
