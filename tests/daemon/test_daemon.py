@@ -41,7 +41,7 @@ def story(events):
     states, kept = {}, []
     for event in events[:900]:
         if states.get(event.device) != event.state and not event.device.startswith("sensor."):
-            kept.append(replace(event, time=round(event.time + 0.125, 3)))
+            kept.append(replace(event, time=round(event.time + 0.125, 3), user=None, area=None, details=None))
             states[event.device] = event.state
     return numbered(kept)
 
