@@ -10,7 +10,8 @@ services:
     restart: unless-stopped
     init: true
     stop_grace_period: 1m
-    # It listens on no port. This way, localhost is the hub's broker.
+    # This way, localhost is the hub's broker, and the web app needs no `ports`. Without `web` in the options,
+    # it listens on no port.
     network_mode: host
     environment:
       EDGEREC_CONFIG: /etc/edgerec/edgerec.toml

@@ -5,11 +5,12 @@ from pathlib import Path
 import click
 
 from benchmarks import speed
-from benchmarks.speed import commands, messages, round_trip
+from benchmarks.speed import commands, messages, round_trip, web
 from benchmarks.speed.bench import Bench, edgerec
 
 PARTS = {
     "round-trip": round_trip.measure,
+    "web": web.measure,
     "telemetry": messages.measure_telemetry,
     "backlog": messages.measure_backlog,
     "start": commands.measure_start,

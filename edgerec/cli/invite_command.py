@@ -17,9 +17,11 @@ def print_link(link: str) -> None:
     if sys.stdout.isatty():
         import segno
 
-        if "utf" in sys.stdout.encoding.lower():
+        from edgerec.daemon.web.links import is_loopback
+
+        if "utf" in sys.stdout.encoding.lower() and not is_loopback(link):
             segno.make(link, error="L").terminal(compact=True, border=2)
-        click.echo("Open this link to sign in, or scan the code. It works once.")
+        click.echo("Open this link to sign in. It works once.")
     click.echo(link)
 
 

@@ -1,3 +1,6 @@
+import signal
+import sys
+import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,6 +11,14 @@ from edgerec.cli.settings import subcommand
 
 if TYPE_CHECKING:
     from edgerec.daemon.setup import HomeAssistantLogin
+
+
+def stop_on_signals() -> threading.Event:
+    """An event that SIGINT and SIGTERM set."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
 
 
 @subcommand("serve")
@@ -51,19 +62,13 @@ def command(
     **others: Any,
 ) -> None:
     """Follow the home through MQTT, Home Assistant or both, and publish recommendations."""
-    import signal
-    import sys
-    import threading
-
     if login is None and others["broker"] is None:
         raise click.UsageError("give --broker, --home-assistant or both")
     if web_address is None and (web_url or web_certificate):
         raise click.UsageError("--web-url and --web-certificate need --web")
     if web_private_key and not web_certificate:
         raise click.UsageError("--web-private-key needs --web-certificate")
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
+    stop = stop_on_signals()
 
     from edgerec.daemon.serving import serve
     from edgerec.daemon.setup import Setup, WebSetup

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from edgerec.daemon.statistics import Statistics
+from edgerec.recommend.commands import Publication
 from edgerec.recommend.lists import Recommendations, TakenAction
 
 
@@ -36,6 +37,13 @@ class Source(Protocol):
 
     def do_chores(self) -> None:
         """Called about twice a second."""
+
+
+class DeviceLink(Source, Protocol):
+    """A source that also carries commands to its devices, as a broker does."""
+
+    def send(self, command: Publication) -> bool:
+        """For a person's press. False if it could not be sent."""
 
 
 class Outlet(Protocol):

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from datetime import UTC
 from pathlib import Path
@@ -10,7 +11,7 @@ from edgerec.daemon.intake import Intake
 from edgerec.daemon.loop import Loop
 from edgerec.daemon.model_watch import ModelWatch
 from edgerec.daemon.pipeline import Pipeline
-from edgerec.daemon.ports import Source
+from edgerec.daemon.ports import DeviceLink, Source
 from edgerec.daemon.retention import Retention
 from edgerec.daemon.setup import Setup
 from edgerec.daemon.systemd import SystemdWatchdog
@@ -25,9 +26,11 @@ log = logging.getLogger(__name__)
 _RESERVE = 1 << 18  # bytes
 _SALVAGES = 3  # after which the disk itself must be failing
 
+_Devices = Callable[[Pipeline], DeviceLink]
 
-def serve(setup: Setup, stop: threading.Event) -> None:
-    """Run until `stop` is set."""
+
+def serve(setup: Setup, stop: threading.Event, devices: _Devices | None = None) -> None:
+    """Run until `stop` is set. `devices` makes a source that stands in for a broker, as in the demo."""
     # The engine's home, with its time zone, comes from the journal.
     engine = Engine(None, UTC, top_k=setup.top_k, allow=setup.allow, never=setup.never)
     models, watchdog = ModelWatch(setup.model, setup.state_dir, engine), SystemdWatchdog()
@@ -35,17 +38,22 @@ def serve(setup: Setup, stop: threading.Event) -> None:
     with closing(lock_folder(setup.state_dir)):
         for _ in range(_SALVAGES):
             try:
-                return _run(setup, engine, models, watchdog, stop)
+                return _run(setup, engine, models, watchdog, stop, devices)
             except DamagedJournal as error:
                 from edgerec.journal.salvage import salvage
 
                 aside, saved = salvage(setup.state_dir, watchdog.pulse)
                 log.error("%s. It is set aside as %s; %d events were saved from it", error, aside.name, saved)
-        _run(setup, engine, models, watchdog, stop)
+        _run(setup, engine, models, watchdog, stop, devices)
 
 
 def _run(
-    setup: Setup, engine: Engine, models: ModelWatch, watchdog: SystemdWatchdog, stop: threading.Event
+    setup: Setup,
+    engine: Engine,
+    models: ModelWatch,
+    watchdog: SystemdWatchdog,
+    stop: threading.Event,
+    devices: _Devices | None,
 ) -> None:
     """Wires the sources and outlets that are configured to one pipeline."""
     wall = setup.clock == "wall"
@@ -67,6 +75,9 @@ def _run(
             sources.append(mqtt)
             pipeline.outlets.append(mqtt.publisher)
             send = mqtt.send
+        elif devices:
+            sources.append(link := devices(pipeline))
+            send = link.send
         if setup.web:
             from edgerec.daemon.web.server import serving_web
 

@@ -3,10 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from edgerec.daemon.mqtt.messages import Topics
 from firmware_bridge.broker import Broker
+
+if TYPE_CHECKING:
+    from edgerec.daemon.web.keys import Grant
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class WebSetup:
     private_key: Path | None = None
     # Shows the owner's first sign-in link to whoever started the daemon. A service has nobody to show it to.
     show_link: Callable[[str], None] | None = None
+    first_owner: "Grant | None" = None  # whom that link stands for, if not for a new person
+    ingress_address: str | None = None  # of the Supervisor's proxy, when running as an app
 
 
 @dataclass(frozen=True)

@@ -11,11 +11,15 @@ from collections import defaultdict
 import psutil
 import pytest
 
+from edgerec.daemon.web.keys import Grant, KeyStore
+from edgerec.demo.embedded_broker import free_port
 from tests.support.helpers import ROOT, ok
+from tests.support.web_hub import Web
 
 UNIT = ROOT / "deploy" / "edgerec.service"
-# The unit denies these, and so does the test: OpenBLAS's hint on memory, and SQLite's when it runs as root.
-DOES_WITHOUT = {"mbind", "fchown"}
+# The unit denies these, and so does the test: OpenBLAS's hint on memory, SQLite's when it runs as root,
+# and a child process's lowering of its priority.
+DOES_WITHOUT = {"mbind", "fchown", "setpriority"}
 
 
 def needs(*programs):
@@ -61,9 +65,12 @@ def test_systemd_accepts_the_unit_and_rates_it_well(tmp_path):
 
 
 @needs("systemd-analyze", "strace")
-def test_the_daemon_reports_to_systemd_and_keeps_within_the_unit(port, client, tmp_path):
+@pytest.mark.parametrize("with_web", [False, True])
+def test_the_daemon_reports_to_systemd_and_keeps_within_the_unit(port, client, tmp_path, with_web):
     trace, state, address = tmp_path / "trace", tmp_path / "state", f"edgerec-test-{os.getpid()}"
     arguments = settings()["ExecStart"][0].replace("/etc/edgerec", str(ROOT / "deploy")).split()[1:]
+    web_port = free_port()
+    arguments += ["--web", f"127.0.0.1:{web_port}"] * with_web
     environment = {
         **os.environ,
         **{"EDGEREC_BROKER": f"mqtt://localhost:{port}", "EDGEREC_STATE_DIR": str(state)},
@@ -81,6 +88,9 @@ def test_the_daemon_reports_to_systemd_and_keeps_within_the_unit(port, client, t
                 client.wait_status("online")
                 client.ask("light.a", "on", "a")
                 assert client.ask("light.a", "off", "b")["recommendations"]
+                if with_web:  # a download takes a child process
+                    owner = Web(web_port, KeyStore(state).create_key(Grant("Landlord", "owner")))
+                    assert owner.get("/api/history").startswith(b"SQLite") and owner.get("/")
             finally:
                 for child in psutil.Process(tracer.pid).children():
                     child.terminate()
@@ -93,5 +103,9 @@ def test_the_daemon_reports_to_systemd_and_keeps_within_the_unit(port, client, t
     # The C library asks for AF_NETLINK to order a name's addresses, and does without.
     families = {*settings()["RestrictAddressFamilies"][0].split(), "AF_NETLINK"}
     assert set(re.findall(r"socket(?:pair)?\((\w+)", log)) <= families
+    bound = set(re.findall(r"bind\(\d+, {sa_family=AF_INET6?, sin6?_port=htons\(([1-9]\d*)\)", log))
+    assert bound == ({str(web_port)} if with_web else set())
     written = re.findall(r'openat\(AT_FDCWD, "([^"]+)", [\w|]*O_(?:WRONLY|RDWR)', log)
-    assert written and all(path.startswith((str(state), "/dev/null")) for path in written)
+    assert written and all(
+        path.startswith((str(state), "/dev/null", "/proc/self/oom_score_adj")) for path in written
+    )

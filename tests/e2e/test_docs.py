@@ -77,6 +77,7 @@ def test_commands_run(page, port, tmp_path, monkeypatch):
     ran = 0
     for program, *words in commands(ROOT / page):
         words = [word.replace("localhost:1883", f"127.0.0.1:{port}") for word in words]
+        words = [word.replace("0.0.0.0:8099", "127.0.0.1:0") for word in words]
         if "--home-assistant" in words:
             continue  # test_real_home_assistant.py follows those steps
         ran += 1

@@ -138,10 +138,10 @@ class Hub(NamedTuple):
     def url(self):
         return f"http://{HOST}:{self.port}/"
 
-    def client(self, name="Ada", role="resident", **grant):
+    def client(self, name="Resident", role="resident", **grant):
         return Web(self.port, KeyStore(self.state).create_key(Grant(name, role, **grant)))
 
-    def link(self, name="Ada", role="resident", **grant):
+    def link(self, name="Resident", role="resident", **grant):
         return f"{self.url}sign-in#{KeyStore(self.state).invite(Grant(name, role, **grant))}"
 
     def settle(self):

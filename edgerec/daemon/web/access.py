@@ -130,6 +130,13 @@ class Access:
         if user is None or not user.may_operate:
             raise Refusal(403, "read_only_user", "Your Home Assistant user may not operate devices.")
 
+    async def check_administering(self, identity: Identity) -> None:
+        """An owner who is tied to a user must not change more in Home Assistant than that user could."""
+        if identity.user and self._home_assistant:
+            user = (await self._home_assistant.current_users() or {}).get(identity.user)
+            if user is None or not user.is_admin:
+                raise Refusal(403, "forbidden", "Your Home Assistant user is no administrator.")
+
 
 def bearer_key(request: web.Request) -> str | None:
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")

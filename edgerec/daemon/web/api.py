@@ -87,7 +87,7 @@ class ResidentApi:
             **board,
             "person": viewer.person,
             "area": viewer.area,
-            "owner": identity.role == "owner",
+            "owner": self._access.is_owner(identity),
             "notices": notices(self._parts, board, identity),
         }
 
@@ -102,6 +102,8 @@ class ResidentApi:
         )
         with self._parts.streams.following(viewer, identity.id) as mailbox:
             await response.prepare(request)
+            if not self._parts.bridge.ready:
+                mailbox.put(None)  # say so at once
             first = asyncio.create_task(self._put_first(viewer, mailbox))
             try:
                 await self._feed(request, response, mailbox)

@@ -80,7 +80,7 @@ class Boards:
             self._complete(entry, self._reminder_plan(reminder))
         ranked_count = min(engine.top_k, len(listed.recommendations))
         board["recommendations"], board["more"] = entries[:ranked_count], entries[ranked_count:]
-        board["paused"], board["learning"] = home.answers.paused, self._is_learning()
+        board["paused"], board["learning"] = home.answers.paused, self.is_learning()
         return board
 
     def search(self, viewer: Viewer, now: float, text: str) -> list[dict[str, Any]]:
@@ -106,11 +106,7 @@ class Boards:
     def _action_plan(self, action: Action, viewer: Viewer, now: float) -> Plan:
         engine, home = self._engine, self._engine.home
         label, _, details, _ = offer(home, action, now, engine.trust, viewer.person)
-        # Never keeps an action off the tiles, but a person may still search for it and press it.
-        state = home.devices.find(action)
-        banned = state is not None and home.answers.bans(state, None)
-        reachable = banned or engine.trust.may_list(home, action)
-        step = plan_step(engine, action, label, details) if reachable else None
+        step = plan_step(engine, action, label, details) if engine.trust.may_press(home, action) else None
         return Plan("action", label, [step] if step else [])
 
     def _routine_plan(self, routine: Routine) -> Plan:
@@ -190,7 +186,7 @@ class Boards:
                         action, viewer, now, device.area or "" if device.available else "Offline"
                     )
 
-    def _is_learning(self) -> bool:
+    def is_learning(self) -> bool:
         actions = 0
         for state in self._engine.home.actions.states:
             if (actions := actions + state.chosen) >= _LEARNING_UNTIL:

@@ -31,6 +31,11 @@ def checked_url(text: str) -> str:
     raise ArgumentError(f"--web-url must look like https://home.example/edgerec/, not {text!r}")
 
 
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    return host in ("localhost", "::1") or host.startswith("127.")
+
+
 def page_url(setup: WebSetup, port: int) -> str:
     """`port` is the one in use, which the system has chosen if the setup says 0."""
     if setup.url:

@@ -89,7 +89,8 @@ class Pages:
 
     async def _now(self, request: web.Request) -> web.Response:
         parts, pinned = self._parts, request[IDENTITY].area
-        areas = await parts.bridge.ask(parts.boards.areas) if parts.bridge.ready and not pinned else []
+        # While the home is relearnt its rooms are not known. The page then loads itself again afterwards.
+        areas = [] if pinned else await parts.bridge.ask(parts.boards.areas) if parts.bridge.ready else None
         response = self.render(request, "now.html", area=pinned or query_text(request, "area"), areas=areas)
         secret = request.cookies.get(self._gate.cookie, "")
         if secret and self._gate.keys.find_key(secret):

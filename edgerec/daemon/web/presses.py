@@ -124,7 +124,7 @@ class Performer:
 
     async def _press(self, identity: Identity, viewer: Viewer, request: PressRequest) -> Press:
         by_caller = self._admit(identity, request.perform)
-        if request.remember and identity.role != "owner":
+        if request.remember and not self._access.is_owner(identity):
             raise Refusal(403, "forbidden", "Only an owner may turn off the second press.")
         desk, ask = self._desk, self._bridge.ask
         plan = await ask(lambda: desk.plan(viewer, request.id, request.shown, request.confirmed, by_caller))

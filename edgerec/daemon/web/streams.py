@@ -46,8 +46,11 @@ class Streams:
         """Wake every stream regularly, so that a page notices silence, and a revoked key's stream ends."""
         while True:
             await asyncio.sleep(HEARTBEAT)
-            for mailbox in self._all():
-                mailbox.put(None)
+            self.wake_all()
+
+    def wake_all(self) -> None:
+        for mailbox in self._all():
+            mailbox.put(None)
 
     @contextmanager
     def following(self, viewer: Viewer, owner: str) -> Iterator[Mailbox]:

@@ -16,6 +16,7 @@ from edgerec.daemon.web.access import WRONG_KEYS_A_MINUTE
 from edgerec.daemon.web.listener import MAX_CONNECTIONS
 from edgerec.daemon.web.streams import MAX_STREAMS_A_KEY
 from edgerec.demo.embedded_broker import HOST
+from tests.support.brokers import daemon
 from tests.support.helpers import ROOT, error, ok
 from tests.support.web_hub import Web, action_id, raw, running_hub
 
@@ -52,23 +53,25 @@ def test_every_address_needs_a_key_of_its_role(hub):
 
 
 def test_only_a_service_names_a_person_and_a_tablet_keeps_to_its_room(hub):
-    assert hub.client("Bridge", "service").get("/api/list?person=Bob&area=Hall")["person"] == "Bob"
+    assert (
+        hub.client("Bridge", "service").get("/api/list?person=Neighbour&area=Hall")["person"] == "Neighbour"
+    )
     for role in ("owner", "resident", "tablet"):
-        assert hub.client("Ada", role).refusal("/api/list?person=Bob") == (403, "forbidden")
+        assert hub.client("Resident", role).refusal("/api/list?person=Neighbour") == (403, "forbidden")
     board = hub.client("Wall", "tablet", area="Hall").get("/api/list?area=Office")
     assert (board["person"], board["area"]) == (None, "Hall")
 
 
 def test_a_link_works_once_and_no_secret_is_kept(hub, tmp_path):
-    link = ok("invite", "Zoë", "--state-dir", hub.state)
+    link = ok("invite", "Invitée", "--state-dir", hub.state)
     assert link.startswith(f"{hub.url}sign-in#") and link.count("\n") == 1
     secret = link.strip().partition("#")[2]
     assert Web(hub.port, secret).refusal("/api/list") == (401, "sign_in")
     browser = signed_in(hub, link)
-    assert browser.get("/api/list")["person"] == "Zoë"
+    assert browser.get("/api/list")["person"] == "Invitée"
     assert Web(hub.port).refusal("/sign-in", secret=secret) == (401, "sign_in")
 
-    program = Web(hub.port, ok("invite", "Zoë", "--state-dir", hub.state, "--key").strip())
+    program = Web(hub.port, ok("invite", "Invitée", "--state-dir", hub.state, "--key").strip())
     assert Web(hub.port).refusal("/sign-in", secret=program.key) == (401, "sign_in")
     program.press("bed", "on")
     raw(hub.port, f"GET /{program.key} HTTP/9\r\nAuthorization : {program.key}\r\n\r\n".encode()).recv(99)
@@ -79,15 +82,15 @@ def test_a_link_works_once_and_no_secret_is_kept(hub, tmp_path):
     assert not any(path.stat().st_mode & 0o077 for path in hub.state.rglob("*"))
     assert "edgerec invite" in hub.process.log() and "sign-in#" not in hub.process.log()
 
-    assert "Revoked 2" in ok("invite", "Zoë", "--state-dir", hub.state, "--revoke")
+    assert "Revoked 2" in ok("invite", "Invitée", "--state-dir", hub.state, "--revoke")
     assert browser.refusal("/api/list") == program.refusal("/api/list") == (401, "sign_in")
 
 
 def test_an_invitation_expires(tmp_path, monkeypatch):
     store = keys.KeyStore(tmp_path)
-    fresh = store.invite(keys.Grant("Ada"))
+    fresh = store.invite(keys.Grant("Resident"))
     monkeypatch.setattr(keys, "INVITATION_DAYS", -1)
-    assert store.find_invitation(store.invite(keys.Grant("Bob"))) is None
+    assert store.find_invitation(store.invite(keys.Grant("Neighbour"))) is None
     assert store.all() == [invitation := store.find_invitation(fresh)]
     assert store.redeem(invitation) and store.redeem(invitation) is None and len(store.all()) == 1
 
@@ -110,7 +113,7 @@ def test_another_site_cannot_press_with_the_cookie(hub):
 
 
 def test_any_bad_body_gets_a_4xx_with_its_cause(hub):
-    owner = hub.client("Olga", "owner")
+    owner = hub.client("Landlord", "owner")
     posts = [path for method, path, _ in ROUTES if method == "POST" and path != "/sign-out"]
     values = st.none() | st.integers() | st.text(max_size=9) | st.lists(st.booleans(), max_size=2)
     fields = st.sampled_from(["id", "press", "answer", "device", "choice", "role"])
@@ -135,14 +138,16 @@ def test_any_bad_body_gets_a_4xx_with_its_cause(hub):
 
 
 def test_idle_and_stuck_clients_keep_nobody_out(hub):
-    ada = hub.client()
-    request = f"GET /api/stream HTTP/1.1\r\nHost: hub\r\nAuthorization: Bearer {ada.key}\r\n\r\n".encode()
+    resident = hub.client()
+    request = (
+        f"GET /api/stream HTTP/1.1\r\nHost: hub\r\nAuthorization: Bearer {resident.key}\r\n\r\n".encode()
+    )
     with ExitStack() as stack:
         for _ in range(MAX_STREAMS_A_KEY):
             assert b"200" in stack.enter_context(raw(hub.port, request)).recv(20)  # and never read again
-        assert ada.refusal("/api/stream") == (429, "too_many_streams")
+        assert resident.refusal("/api/stream") == (429, "too_many_streams")
         idle = [stack.enter_context(raw(hub.port, b"GET / HT")) for _ in range(MAX_CONNECTIONS)]
-        assert ada.press("sofa", "on")["state"] == "done"
+        assert resident.press("sofa", "on")["state"] == "done"
         assert idle[0].recv(1) == b""
         for _ in range(30):
             hub.settle()
@@ -161,7 +166,7 @@ def test_tls_and_a_prefix(tmp_path):
     authority.issue_cert(HOST).private_key_and_cert_chain_pem.write_to_path(tmp_path / "hub.pem")
     options = ("--web-certificate", tmp_path / "hub.pem", "--web-url", "https://home.example/rec")
     with running_hub(tmp_path / "state", *options) as hub:
-        link = ok("invite", "Ada", "--state-dir", hub.state).strip()
+        link = ok("invite", "Resident", "--state-dir", hub.state).strip()
         assert link.startswith("https://home.example/rec/sign-in#") and not Web(hub.port).is_up()
         opener = urllib.request.build_opener(
             urllib.request.ProxyHandler({}), urllib.request.HTTPSHandler(context=context)
@@ -171,6 +176,12 @@ def test_tls_and_a_prefix(tmp_path):
             urllib.request.Request(f"https://{HOST}:{hub.port}/rec/sign-in", body, headers)
         ) as reply:
             assert reply.headers["Set-Cookie"].endswith("; Secure")
+
+
+def test_without_the_option_no_web_library_is_loaded(port, client, tmp_path):
+    with daemon(port, tmp_path, env={"PYTHONPROFILEIMPORTTIME": "1"}) as process:
+        client.wait_status("online")
+        assert "paho" in process.log() and not re.search("aiohttp|jinja2|daemon.web", process.log())
 
 
 def test_bad_options_name_their_cause(hub, tmp_path):
@@ -183,5 +194,5 @@ def test_bad_options_name_their_cause(hub, tmp_path):
     assert "cannot listen" in error(*serve, "--web", f"{HOST}:{hub.port}")
     assert "cannot use" in error(*serve, "--web", f"{HOST}:0", "--web-certificate", tmp_path / "none.pem")
     assert "one line" in error(*invite, "a\nb")
-    assert "only a tablet" in error(*invite, "Ada", "--area", "Hall")
-    assert "no key" in error(*invite, "Ada", "--revoke")
+    assert "only a tablet" in error(*invite, "Resident", "--area", "Hall")
+    assert "no key" in error(*invite, "Resident", "--revoke")

@@ -17,19 +17,21 @@ def hub(tmp_path):
 
 
 def test_a_new_home_has_a_full_page_and_says_that_it_is_learning(hub):
-    ada = hub.client()
-    board = ada.get("/api/list")
+    resident = hub.client()
+    board = resident.get("/api/list")
     assert board["recommendations"] == [] and len(board["more"]) == 8
     assert [notice["code"] for notice in board["notices"]] == ["learning"]
     assert all(entry["operable"] and not entry["confirm"] for entry in board["more"])
 
     hub.zigbee.report("kettle", "ON"), hub.zigbee.report("hall", "ON"), hub.zigbee.report("hall", "OFF")
     hub.settle()
-    assert [entry["label"] for entry in ada.get("/api/list")["recommendations"]] == ["Turn on Hall"]
-    assert len(ada.tiles()) == 8
+    assert [entry["label"] for entry in resident.get("/api/list")["recommendations"]] == ["Turn on Hall"]
+    assert len(resident.tiles()) == 8
 
     def found(text):
-        return [(entry["label"], entry["confirm"]) for entry in ada.get(f"/api/search?q={text}")["results"]]
+        return [
+            (entry["label"], entry["confirm"]) for entry in resident.get(f"/api/search?q={text}")["results"]
+        ]
 
     assert found("KETT") == [("Turn off Kettle", True), ("Turn on Kettle", True)]
     assert found("balcony+on") == [("Turn on Balcony", False)]
@@ -38,8 +40,8 @@ def test_a_new_home_has_a_full_page_and_says_that_it_is_learning(hub):
 
 
 def test_a_press_is_sent_followed_learnt_and_undone(hub):
-    ada, bob, commands = hub.client("Ada"), hub.client("Bob"), hub.zigbee.commands
-    done = ada.press("hall", "on", shown=ada.tiles()[action_id("hall", "on")]["shown"])
+    resident, neighbour, commands = hub.client("Resident"), hub.client("Neighbour"), hub.zigbee.commands
+    done = resident.press("hall", "on", shown=resident.tiles()[action_id("hall", "on")]["shown"])
     assert done["state"] == "done" and done["undo"] == {"label": "Turn off Hall", "confirm": False}
     assert commands == [("hall", {"state": "ON"})]
     (action,) = document("inspect", hub.state)["actions"]
@@ -47,22 +49,22 @@ def test_a_press_is_sent_followed_learnt_and_undone(hub):
         Z + "hall",
         "on",
         "person",
-        "Ada",
+        "Resident",
     )
 
-    assert bob.refusal("/api/undo", press=done["press"]) == (404, "unknown_press")
-    undone = ada.post("/api/undo", press=done["press"])
-    assert ada.post("/api/undo", press=done["press"])["press"] == undone["press"]
-    assert ada.get(f"/api/presses/{undone['press']}")["state"] == "done"
+    assert neighbour.refusal("/api/undo", press=done["press"]) == (404, "unknown_press")
+    undone = resident.post("/api/undo", press=done["press"])
+    assert resident.post("/api/undo", press=done["press"])["press"] == undone["press"]
+    assert resident.get(f"/api/presses/{undone['press']}")["state"] == "done"
     assert commands[1:] == [("hall", {"state": "OFF"})]
 
-    done = ada.press("sofa", "on")
+    done = resident.press("sofa", "on")
     hub.zigbee.report("sofa", "OFF"), hub.settle()
-    assert ada.refusal("/api/undo", press=done["press"]) == (409, "no_undo")
+    assert resident.refusal("/api/undo", press=done["press"]) == (409, "no_undo")
 
 
 def test_only_what_trust_allows_is_performed(hub):
-    ada, owner = hub.client(), hub.client("Olga", "owner")
+    resident, owner = hub.client(), hub.client("Landlord", "owner")
     hub.zigbee.ask("light.plain", "on", "a"), hub.zigbee.ask("light.plain", "off", "b")
     kettle, hall = action_id("kettle", "on"), action_id("hall", "on")
     for body, refusal in (
@@ -76,14 +78,14 @@ def test_only_what_trust_allows_is_performed(hub):
         ({"id": action_id("light.plain", "on")}, (409, "no_route")),
         ({"id": "0" * 12}, (404, "unknown_entry")),
     ):
-        assert ada.refusal("/api/press", **body) == refusal, body
+        assert resident.refusal("/api/press", **body) == refusal, body
     hub.settle()
     assert hub.zigbee.commands == []
 
-    done = ada.press("kettle", "on", confirmed=True)
-    assert ada.refusal("/api/undo", press=done["press"]) == (409, "confirm")
+    done = resident.press("kettle", "on", confirmed=True)
+    assert resident.refusal("/api/undo", press=done["press"]) == (409, "confirm")
     owner.press("kettle", "off", confirmed=True, remember=True)
-    assert ada.press("kettle", "on")["state"] == "done"
+    assert resident.press("kettle", "on")["state"] == "done"
 
     hub.zigbee.report("front", "LOCK"), hub.zigbee.report("front", "UNLOCK"), hub.settle()
     assert owner.refusal("/api/press", id=action_id("front", "unlocked"), confirmed=True) == (403, "guarded")
@@ -91,53 +93,68 @@ def test_only_what_trust_allows_is_performed(hub):
 
 def test_undo_never_unlocks_even_where_unlocking_is_allowed(tmp_path):
     with running_hub(tmp_path, "--allow", Z + "front") as hub:
-        ada = hub.client()
-        done = ada.press("front", "locked")
+        resident = hub.client()
+        done = resident.press("front", "locked")
         assert done["state"] == "done" and done["undo"] is None
-        assert ada.refusal("/api/undo", press=done["press"], confirmed=True) == (409, "no_undo")
+        assert resident.refusal("/api/undo", press=done["press"], confirmed=True) == (409, "no_undo")
         assert hub.zigbee.commands == [("front", {"state": "LOCK"})]
 
 
 def test_a_repeated_request_acts_once_and_silence_is_a_failure(hub):
-    ada, body = hub.client(), {"id": action_id("mute", "on"), "request": "one"}
+    resident, body = hub.client(), {"id": action_id("mute", "on"), "request": "one"}
     with ThreadPoolExecutor(6) as pool:
-        presses = list(pool.map(lambda _: ada.post("/api/press", **body), range(6)))
+        presses = list(pool.map(lambda _: resident.post("/api/press", **body), range(6)))
     assert {(press["press"], press["state"]) for press in presses} == {(presses[0]["press"], "pending")}
-    assert ada.refusal("/api/press", id=action_id("hall", "on"), request="one") == (409, "request_reused")
-    outcome = ada.get(f"/api/presses/{presses[0]['press']}")
+    assert resident.refusal("/api/press", id=action_id("hall", "on"), request="one") == (
+        409,
+        "request_reused",
+    )
+    outcome = resident.get(f"/api/presses/{presses[0]['press']}")
     assert outcome["state"] == "failed" and "did not answer" in outcome["error"]
     assert hub.zigbee.commands == [("mute", {"state": "ON"})]
 
 
 def test_answers_are_a_persons_own_and_are_taken_back_singly(hub):
-    ada, bob, owner = hub.client("Ada"), hub.client("Bob"), hub.client("Olga", "owner")
+    resident, neighbour, owner = (
+        hub.client("Resident"),
+        hub.client("Neighbour"),
+        hub.client("Landlord", "owner"),
+    )
     hall, sofa, desk = (action_id(name, "on") for name in ("hall", "sofa", "desk"))
-    ada.post("/api/answer", id=hall, answer="never"), ada.post("/api/answer", id=sofa, answer="dismiss")
-    assert ada.refusal("/api/answer", id=desk, answer="never", everybody=True) == (403, "forbidden")
+    (
+        resident.post("/api/answer", id=hall, answer="never"),
+        resident.post("/api/answer", id=sofa, answer="dismiss"),
+    )
+    assert resident.refusal("/api/answer", id=desk, answer="never", everybody=True) == (403, "forbidden")
     owner.post("/api/answer", id=desk, answer="never", everybody=True)
-    assert {hall, sofa, desk} & set(ada.tiles()) == set() and {hall, sofa, desk} & set(bob.tiles()) == {
+    assert {hall, sofa, desk} & set(resident.tiles()) == set() and {hall, sofa, desk} & set(
+        neighbour.tiles()
+    ) == {
         hall,
         sofa,
     }
     standing = {
-        (one["label"], one["answer"], one["restorable"]) for one in ada.get("/api/answers")["answers"]
+        (one["label"], one["answer"], one["restorable"]) for one in resident.get("/api/answers")["answers"]
     }
     assert standing == {
         ("Turn on Hall", "never", True),
         ("Turn on Sofa", "dismiss", True),
         ("Turn on Desk", "never", False),
     }
-    assert ada.get("/api/search?q=hall+on")["results"][0]["id"] == hall
+    assert resident.get("/api/search?q=hall+on")["results"][0]["id"] == hall
 
-    ada.post("/api/answer", id=hall, answer="restore"), ada.post("/api/answer", id=desk, answer="restore")
-    assert {hall, sofa, desk} & set(ada.tiles()) == {hall}
+    (
+        resident.post("/api/answer", id=hall, answer="restore"),
+        resident.post("/api/answer", id=desk, answer="restore"),
+    )
+    assert {hall, sofa, desk} & set(resident.tiles()) == {hall}
 
 
 def test_a_stream_follows_the_home_until_its_key_is_revoked(hub):
-    ada, service = hub.client(), hub.client("Bridge", "service")
-    with ada.stream() as messages:
+    resident, service = hub.client(), hub.client("Bridge", "service")
+    with resident.stream() as messages:
         lists = (content for kind, content in messages if kind == "list")
-        assert next(lists)["person"] == "Ada"
+        assert next(lists)["person"] == "Resident"
         hub.zigbee.send({"device": "light.new", "state": "on", "id": "news"})
         assert next(one for one in lists if one["after"] == "news")
         service.post("/api/pause", paused=True)

@@ -50,21 +50,21 @@ def test_a_press_calls_the_service_as_a_user_who_may(hub, home):
 
 
 def test_a_read_only_token_is_told(hub, home):
-    home.rights, ada = "read-only", hub.client()
-    assert ada.refusal("/api/press", id=HALL) == (403, "read_only_token")
-    assert "token is read-only" in str(ada.get("/api/list")["notices"])
+    home.rights, resident = "read-only", hub.client()
+    assert resident.refusal("/api/press", id=HALL) == (403, "read_only_token")
+    assert "token is read-only" in str(resident.get("/api/list")["notices"])
     home.rights = "user"
-    assert ada.press("light.hall", "on")["state"] == "done"
-    assert "read-only" not in str(ada.get("/api/list")["notices"])
+    assert resident.press("light.hall", "on")["state"] == "done"
+    assert "read-only" not in str(resident.get("/api/list")["notices"])
 
 
 def test_a_slow_home_assistant_delays_nothing_else(hub, home):
     home.awake.clear()
-    ada = hub.client()
+    resident = hub.client()
     with ThreadPoolExecutor(1) as pool:
-        slow = pool.submit(ada.press, "light.hall", "on")
+        slow = pool.submit(resident.press, "light.hall", "on")
         wait_for(lambda: home.calls)
-        assert ada.press("sofa", "on")["state"] == "done" and not slow.done()
+        assert resident.press("sofa", "on")["state"] == "done" and not slow.done()
         home.awake.set()
         assert slow.result()["state"] == "done"
 

@@ -14,9 +14,10 @@ export function address(path, query = {}) {
 }
 
 /** GET, or with `body` POST. Throws an error whose message can be shown, with the API's `code`. */
-export async function call(path, body, query) {
+export async function call(path, body, query, patience = PATIENCE_MS) {
   const post = body && { method: "POST", headers: ownHeaders("application/json"), body: JSON.stringify(body) };
-  const response = await fetch(address(path, query), { ...post, signal: AbortSignal.timeout?.(PATIENCE_MS) }).catch(() => null);
+  const signal = patience < Infinity ? AbortSignal.timeout?.(patience) : undefined;
+  const response = await fetch(address(path, query), { ...post, signal }).catch(() => null);
   const answer = await response?.json().catch(() => null);
   if (response?.ok && answer) return answer;
   throw Object.assign(new Error(answer?.error ?? LOST), { code: answer?.code ?? "lost" });

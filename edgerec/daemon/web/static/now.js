@@ -30,6 +30,7 @@ function take(message) {
   const [, kind, data] = message.match(/^event: (.*)\ndata: (.*)$/s);
   const content = JSON.parse(data);
   if (kind === "end") throw new Error(content.error);
+  if (kind === "list" && "early" in container.dataset) return location.reload();
   if (kind === "list") tiles.show(content);
   tiles.setTrouble(kind === "alive" && !content.ready ? RELEARNING : null);
 }

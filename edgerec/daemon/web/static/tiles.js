@@ -65,6 +65,7 @@ const STYLE = `
 .er-label, .er-reason { display: block; overflow-wrap: anywhere }
 .er-label { font-weight: 600; line-height: 1.25 }
 .er-reason { margin-top: 3px; font-size: .8125em; line-height: 1.3; color: var(--soft) }
+.er-tag { display: block; margin-top: 4px; font-size: .75em; font-weight: 600; color: var(--soft) }
 .er .er-reminder .er-press, .er [data-phase] .er-press { background: color-mix(in srgb, var(--tint) 9%, var(--card));
   border-color: color-mix(in srgb, var(--tint) 55%, var(--card)) }
 .er [data-phase] .er-reason { color: var(--text); font-weight: 500 }
@@ -163,6 +164,7 @@ class Tile {
       if (phase) node.dataset.phase = phase;
       else delete node.dataset.phase;
       this.main.replaceChildren(make("span", { className: "er-icon" }, icon(name)), words(entry.label, reason));
+      if (!phase && entry.confirm) this.main.lastChild.append(make("span", { className: "er-tag" }, " Asks first"));
       if (phase || !this.corner.querySelector(".er-more")) {
         const hadFocus = this.corner.matches(":focus-within");
         this.corner.replaceChildren(...this.#cornerParts());
@@ -199,6 +201,7 @@ class Tile {
   }
 
   #tap() {
+    if (!this.entry.operable && this.kind !== "reminder" && !this.phase) this.#enter("failed", "edgerec knows no way to operate this.");
     if (!this.#takesPress) return;
     const { id, shown, confirm, label } = this.entry;
     const press = (fields) => this.#follow(() => this.tiles.transport.press({ id, shown, request: requestId(), ...fields }), "Done");
@@ -256,6 +259,7 @@ export class Tiles {
   #list = null;
   #found = null; // the search's results, while it has a text
   #rows = { reminder: [], routine: [], action: [], found: [] };
+  #sortedFor = {};
   #parts;
   #down = new Set();
   #touched = -Infinity;
@@ -379,24 +383,19 @@ export class Tiles {
     empty.textContent = searching ? "Nothing of that name can be operated from here." : "Nothing to suggest yet. Switch something on, and it will appear here.";
   }
 
-  /** Tiles that stay keep their places. Only a new favourite sorts them again, and only while nobody is busy here. */
+  /** Only a new favourite or a new search sorts the tiles again, and a favourite only while nobody is busy here. */
   #fill(row, entries) {
     const old = this.#rows[row];
-    const kind = row === "found" ? "action" : row;
     const wanted = entries.map((entry) => {
       const tile = old.find((each) => each.entry.id === entry.id && (each.phase || each.entry.shown === entry.shown));
       if (tile && !tile.phase) tile.entry = entry;
-      return tile ?? new Tile(entry, kind, this);
+      return tile ?? new Tile(entry, row === "found" ? "action" : row, this);
     });
     const idle = performance.now() - this.#touched > RECENT_MS && !old.some((tile) => tile.phase);
-    let tiles = wanted;
-    if (row === "found" ? !idle && old.query === this.#parts.search.value : !idle || old.favourite === entries[0]?.id) {
-      const newcomers = wanted.filter((tile) => !old.includes(tile));
-      const kept = old.map((tile) => (tile.phase || wanted.includes(tile) ? tile : newcomers.shift()));
-      tiles = [...kept.filter(Boolean), ...newcomers].slice(0, row === "action" ? TILES : undefined);
-    }
-    const favourite = tiles === wanted ? entries[0]?.id : old.favourite;
-    this.#rows[row] = Object.assign(tiles, { favourite, query: this.#parts.search.value });
+    const order = row === "found" ? this.#parts.search.value : entries[0]?.id;
+    const sorts = order !== this.#sortedFor[row] && (idle || row === "found");
+    if (sorts) this.#sortedFor[row] = order;
+    const tiles = (this.#rows[row] = sorts ? wanted : inOldPlaces(old, wanted, row === "action" ? TILES : Infinity));
 
     const parent = this.#parts[row];
     const focused = old.findIndex((tile) => tile.node.matches(":focus-within"));
@@ -461,6 +460,21 @@ export class Tiles {
     dialog.onclick = (event) => event.target === dialog && performance.now() - opened > SETTLE_MS && outside(dialog, event) && dialog.close();
     if (!dialog.open) dialog.showModal();
   }
+}
+
+/** Tiles that stay keep their places, and a device keeps its place from one action to the next. */
+function inOldPlaces(old, wanted, most) {
+  const sameDevice = (one, other) => one.entry.device !== undefined && one.entry.device === other.entry.device;
+  const lingering = old.filter((tile) => tile.phase && !wanted.includes(tile));
+  const fitting = wanted
+    .filter((tile) => old.includes(tile) || !lingering.some((other) => sameDevice(tile, other)))
+    .filter((tile, index) => tile.phase || index < most - lingering.length);
+  const newcomers = fitting.filter((tile) => !old.includes(tile));
+  const take = (test) => (newcomers.some(test) ? newcomers.splice(newcomers.findIndex(test), 1)[0] : null);
+  const places = old
+    .map((tile) => (tile.phase || fitting.includes(tile) ? tile : take((other) => sameDevice(tile, other))))
+    .map((tile) => tile ?? newcomers.shift());
+  return [...places.filter(Boolean), ...newcomers].slice(0, most);
 }
 
 function outside(node, { clientX, clientY }) {
