@@ -14,6 +14,7 @@ _MAX_KUIPER = 1.5  # Kuiper's statistic: uniformly random times of day stay belo
 # Each run covers the time until the next time of day, up to `_COVER_GAPS` average gaps. Uniformly random
 # times then cover .78 of the day, and a few daily habits much less.
 _COVER_GAPS, _MIN_COVERED = 1.5, 0.68
+_NIGHT = 5 * 3600.0  # seconds: a longer part of the day without a run may be somebody's sleep
 _TAIL = 8  # the shortest and longest eighth of durations and intervals are left out
 _MAX_DURATION_RATIO, _MAX_INTERVAL_RATIO = 9, 6  # of the longest to the shortest that remain
 _MAX_INTERVAL = DAY / 2  # median seconds between runs
@@ -32,7 +33,8 @@ def shortest_cycle(of_day: Times, lasted: Times, times: Times) -> float:
     ahead = phases - np.arange(count) / count
     if (ahead.max() - ahead.min()) * count**0.5 > _MAX_KUIPER:
         return 0.0
-    if np.minimum(np.diff(phases, append=phases[0] + 1), _COVER_GAPS / count).sum() < _MIN_COVERED:
+    gaps = np.diff(phases, append=phases[0] + 1)
+    if gaps.max() * DAY > _NIGHT or np.minimum(gaps, _COVER_GAPS / count).sum() < _MIN_COVERED:
         return 0.0
     ends = [count // _TAIL, -1 - count // _TAIL]
     intervals = np.sort(np.diff(times))
