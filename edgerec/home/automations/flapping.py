@@ -6,7 +6,7 @@ from array import array
 from edgerec.home.clock import DAY
 
 # The limits count the times that a device enters one state, so a relay makes twice as many changes.
-# Each was chosen so that fewer than 1 in 2,000 of people's actions pass it in the benchmark's tuning homes.
+# They are tuned on benchmarks/automations.py, where people seldom pass them.
 _BURST_COUNT, _BURST_SECONDS = 12, 300.0
 _LONG_COUNT, _LONG_SECONDS = 48, 2 * 3600.0  # on and off together, fewer than 100 changes get through
 # People who work one switch all day also work others. So a slower pace is flapping only if the home's
