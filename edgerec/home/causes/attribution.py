@@ -6,6 +6,7 @@ the clock starts neither a user nor a parent.
 """
 
 import math
+from collections.abc import Collection
 from typing import Literal
 
 import msgspec
@@ -46,6 +47,11 @@ class Origin(msgspec.Struct, eq=False):
     changed: dict[str, tuple[str, float]] = msgspec.field(
         default_factory=dict
     )  # by device: its state, and when
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether it is only a change, with no call, user or stated cause, as a wall switch's is."""
+        return self.in_doubt and self.user is None and self.intent is None
 
 
 class _Call(msgspec.Struct, eq=False):
@@ -97,7 +103,7 @@ class Attribution:
         if event.context_id and event.context_id not in self._origins:
             self._remember(event.context_id, Origin("status", time))
 
-    def note_call(self, device: Device, event: Event, time: float) -> Origin | None:
+    def note_call(self, device: Device, event: Event, time: float, members: Collection[str]) -> Origin | None:
         """Returns the call's origin if this is its first call that asks for anything new."""
         origin = self._origins.get(event.context_id or "")
         if origin is None or origin.author in _PASSED_ON:
@@ -113,17 +119,20 @@ class Attribution:
             self._running, origin.time = origin, time
         wanted = None if event.property or event.state == "toggle" else TRAVELS.get(event.state, event.state)
         self._expect(device.key, event.property, _Call(wanted, time, origin))
-        self.expect_members(device, origin, time)
+        self.expect_members(device, members, origin, time)
         needless = wanted is not None and not (device.duplicate_of or device).allows(wanted)
         if origin.intent is not None or needless:
             return None
         origin.intent, origin.called = device.key, time
         return origin
 
-    def expect_members(self, device: Device, origin: Origin, time: float) -> None:
+    def expect_members(self, device: Device, members: Collection[str], origin: Origin, time: float) -> None:
+        """The next change of each member of this group or scene belongs to the same origin."""
+        if not members:
+            return
         # Only a blind may take long: a lamp that changes seconds later was switched anew.
         since = time if facts_of(device.category).level == "position" else time - _ANSWER + _SCENE
-        for member in listed_members(device):
+        for member in members:
             for level in (None, "brightness", "position"):
                 self._expect(member, level, _Call(None, since, origin))
 
@@ -178,7 +187,7 @@ class Attribution:
 
     def _as_stated(self, origin: Origin, event: Event, time: float) -> Origin:
         """A stated cause is believed, whatever the change's context suggests."""
-        if origin.author == event.cause or (origin.author == "accepted" and event.cause == "person"):
+        if origin.author == event.cause or (origin.author, event.cause) == ("accepted", "person"):
             origin.user, origin.in_doubt = event.user or origin.user, False
             return origin
         # What a person's scene switches is still part of it, and a known automation's step stays its own.

@@ -37,7 +37,7 @@ class Controls:
 
     def note_call(self, device: Device, event: Event, time: float) -> None:
         self.gestures.note_call(device, event, time)
-        origin = self.attribution.note_call(device, event, time)
+        origin = self.attribution.note_call(device, event, time, self._groups.member_names(device))
         if (
             origin
             and origin.in_doubt
@@ -72,9 +72,8 @@ class Controls:
     def decide(self, change: Change, event: Event, passing: State | None) -> Change:
         """`passing` is the state of a gesture that this change may continue."""
         state, time, device = change.state, change.time, change.state.device
-        if self.wrappers.are_joined and (
-            kept := self.wrappers.kept_for(change, chosen=event.user is not None)
-        ):
+        wrappers = self.wrappers
+        if wrappers.are_joined and (kept := wrappers.kept_for(change, chosen=event.user is not None)):
             self.attribution.hand_over(state, event, time, kept)
             change.role = "effect"
             return change
@@ -83,9 +82,10 @@ class Controls:
         if is_player and self._players.absorb(change, event, asked=asked):
             return change
         since, self._changed = time - self._changed, time
-        origin, own = None, change
+        origin, own, bare = None, change, not event.user
         if not (passing and self._may_continue(event) and self.gestures.absorb(change, event)):
             origin = self.attribution.origin(state, event, time)
+            bare = origin.is_bare
             # A group's action is not made late by the members that report before it.
             origin.quiet |= since >= LEAD
             if since <= SLOW and (joined := self._join(change, event, origin)):
@@ -96,11 +96,11 @@ class Controls:
             if is_player and not asked:
                 self._players.note_stop(change, event)
         if event.route:
-            self._echoes.note(own, event, called=origin is not None and origin.intent == device.key)
+            self._echoes.note(own, event, asked=not bare)
         if change.role in ACTIONS:
             self._count(change, origin)
-        if self.wrappers.newly_spare and change.effect is None:
-            change.effect = self.wrappers.withdraw(time)
+        if wrappers.newly_spare and change.effect is None:
+            change.effect = wrappers.withdraw(time)
         return change
 
     def _may_continue(self, event: Event) -> bool:
@@ -110,20 +110,25 @@ class Controls:
 
     def _join(self, change: Change, event: Event, origin: Origin) -> Change | None:
         """What the change comes to if it only shows what another device has just done."""
-        device, action = change.state.device, self._action
-        bare = origin.in_doubt and origin.user is None and origin.intent is None and event.cause == "unknown"
-        echo = bool(event.route) and bare and self._echoes.is_echo(change, event)
-        # One call for a wrapper changes two entities, and so does one for its switch.
-        direct = not origin.is_run and origin.author != "automation" and not bare
-        shared = direct and len(origin.changed) == 2 and origin.intent in (None, *origin.changed)
-        if shared and event.route:
+        device, action, bare = change.state.device, self._action, origin.is_bare
+        # A call for a wrapper changes its switch too, and the other way round.
+        by_one_call = not (bare or origin.is_run) and origin.author != "automation"
+        shared = by_one_call and len(origin.changed) == 2 and origin.intent in (None, *origin.changed)
+        is_first = origin.action is None and origin.intent in (None, device.key)
+        partners = []
+        if event.route and shared:
             self._echoes.note_wrapped(change)
+        elif event.route and (bare or is_first):
+            partners = self._echoes.partners(change, event, asked=not bare)
+        echo = bare and bool(partners)
+        if action is not None and action in partners and not bare and origin.author == action.role:
+            in_place_of(action, change).user = origin.user  # a member reported before its group
+            return change
         if action is not None and change.time - action.time < (PROMPT if echo else TOGETHER):
             if (bare or shared) and is_shown_as(action, change) and self._may_continue(event):
                 origin.action = change.state
                 return in_place_of(action, change)
-            called = origin.intent == device.key and origin.action is None
-            if not called and (joined := self._groups.join(change, action)):
+            if not (is_first and origin.intent) and (joined := self._groups.join(change, action)):
                 return joined
         if echo:
             change.role = "effect"
@@ -182,7 +187,7 @@ class Controls:
         self._action = change
         if origin is not None and origin.action is None:
             origin.action = state
-            self.attribution.expect_members(state.device, origin, change.time)
+            self.attribution.expect_members(state.device, listed_members(state.device), origin, change.time)
         if change.role == "person":
             state.chosen += 1
             if change.amends is not None:

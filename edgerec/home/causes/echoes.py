@@ -26,7 +26,7 @@ _PAIRS = 4096
 class _Seen(msgspec.Struct, eq=False):
     change: Change
     level: float | None  # as it was reported, before it was drawn to a usual value
-    called: bool
+    asked: bool
 
 
 class _Pair(msgspec.Struct, eq=False):
@@ -43,38 +43,42 @@ class Echoes:
         self._recent: deque[_Seen] = deque(maxlen=32)
         self._pairs: dict[frozenset[Device], _Pair] = {}
 
-    def note(self, change: Change, event: Event, *, called: bool) -> None:
-        """Keep a control's change as one that others may repeat. `called`: a call named this very device."""
+    def note(self, change: Change, event: Event, *, asked: bool) -> None:
+        """Keep a control's change as one that others may repeat. `asked`: it has a cause of its own."""
         if not change.state.device.momentary:
-            self._recent.append(_Seen(change, _level_of(event), called))
+            self._recent.append(_Seen(change, _level_of(event), asked))
 
-    def is_echo(self, change: Change, event: Event) -> bool:
-        """Learn from a change that has no cause of its own, and say whether it repeats another."""
-        device, level, echo = change.state.device, _level_of(event), False
+    def partners(self, change: Change, event: Event, *, asked: bool) -> list[Change]:
+        """Learn from a change, and return the recent ones that are known to be the same change.
+
+        One that was `asked` for is no echo, but its echoes may have come before it.
+        """
+        device, level, found = change.state.device, _level_of(event), []
         for seen in reversed(self._recent):
             delay, other = change.time - seen.change.time, seen.change.state.device
             if delay > SLOW:
                 break
-            if other is device or other.route != device.route or not _is_alike(seen, change, level):
+            unrelated = other is device or other.route != device.route or (asked and seen.asked)
+            if unrelated or not _is_alike(seen, change, level):
                 continue
             # Nobody sets two devices to the very same level by hand, and players are slow to report.
-            slow = (
-                level is not None and 0 < level < 100
-            ) or device.category == other.category == "media_player"
-            if delay <= PROMPT or slow:
-                echo |= self._count(seen, change)
+            players = device.category == other.category == "media_player"
+            if delay <= PROMPT or players or (level is not None and 0 < level < 100):
+                if self._count(seen, change, asked=asked):
+                    found.append(seen.change)
             elif pair := self._pairs.get(frozenset((device, other))):
                 pair.points, pair.streak = max(pair.points - _PENALTY, 0), 0
-        return echo
+        return found
 
     def note_wrapped(self, change: Change) -> None:
         """Learn from a change that has its cause in common with a switch which has just changed."""
         if self._recent and is_shown_as(self._recent[-1].change, change):
-            self._count(self._recent[-1], change)
+            self._count(self._recent[-1], change, asked=False)
 
-    def _count(self, first: _Seen, second: Change) -> bool:
-        leader, follower = first.change.state.device, second.state.device
-        key = frozenset((leader, follower))
+    def _count(self, first: _Seen, second: Change, *, asked: bool) -> bool:
+        """Count one joint change. Returns whether the pair is known to go together."""
+        devices = first.change.state.device, second.state.device
+        key, (leader, follower) = frozenset(devices), devices[::-1] if asked else devices
         pair = self._pairs[key] = self._pairs.pop(key, _Pair())
         if len(self._pairs) > _PAIRS:
             del self._pairs[next(iter(self._pairs))]
@@ -84,7 +88,7 @@ class Echoes:
         if pair.points < _KNOWN:
             return False
         if leader.category == follower.category != "media_player":
-            if first.called:
+            if asked or first.asked:
                 self._groups.learn(leader, follower)
         elif pair.streak >= _KNOWN:
             self._wrappers.join(leader, follower)

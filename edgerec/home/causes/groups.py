@@ -36,6 +36,10 @@ class Groups:
         self._learned_members[group] = [*known, member]
         self._learned_groups.setdefault(member, []).append(group)
 
+    def member_names(self, group: Device) -> Collection[str]:
+        learned = self._learned_members.get(group)
+        return [member.key for member in learned] if learned else listed_members(group)
+
     def join(self, change: Change, action: Change) -> Change | None:
         """What `change` comes to if it is of one group with `action`, which was counted just before."""
         device, first, name = change.state.device, action.state.device, change.state.name

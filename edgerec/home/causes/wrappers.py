@@ -34,7 +34,7 @@ class Wrappers:
         self._alone: dict[Device, float] = {}  # by kept device: a change of the spare that it has not shown
 
     def join(self, leader: Device, follower: Device) -> None:
-        """The one that changes first is kept, unless it is a bare switch."""
+        """The leader is kept, unless it is a bare switch."""
         spare, kept = (leader, follower) if leader.category == "switch" else (follower, leader)
         if spare.duplicate_of is None and kept.duplicate_of is None:
             spare.duplicate_of, self.are_joined = kept, True

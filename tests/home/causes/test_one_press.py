@@ -88,6 +88,19 @@ def test_the_members_of_a_group_that_lists_none_are_learned(source, tmp_path):
     assert actions.count("light.ceiling") == 12 and len(actions) <= 12 + 6 + 1 and actions[-1] == spots[0]
 
 
+@pytest.mark.parametrize("source", WITH_CAUSES)
+def test_members_that_report_before_their_group_are_learned(source, tmp_path):
+    hub = found(light__ceiling="off", light__a="off", light__b="off", light__c="off")
+    for time, state in presses(10):
+        hub.set(time + 0.9, "light.ceiling", state, hub.tap(time, f"light.turn_{state}", "light.ceiling"))
+        for i, name in enumerate("abc"):
+            hub.set(time + 0.1 + 0.3 * i, f"light.{name}", state)
+    actions = peoples_actions(hub.events(source, tmp_path))
+    users = [action.user for action in actions if action.state.device.key == "light.ceiling"]
+    assert len(users) == 10 and (source not in WITH_CALLS or set(users) == {USER})
+    assert len(actions) <= 10 + 9 and (actions[-1].target or actions[-1].amends_target)
+
+
 def test_a_learned_group_that_a_bound_remote_switches_is_the_action(tmp_path):
     hub = found(light__ceiling="off", light__a="off", light__b="off")
     for i, (time, state) in enumerate(presses(6)):
