@@ -19,7 +19,7 @@ from firmware_bridge.homeassistant.records import Attributes, Context, EventData
 from firmware_bridge.homeassistant.translator import Translator
 from firmware_bridge.times import LATEST
 
-_CONTEXTS = 1000  # whose calls are remembered
+_CONTEXTS = 1000  # the calls of this many of the latest contexts are remembered
 _attributes, _data = msgspec.json.Decoder(Attributes), msgspec.json.Decoder(EventData)
 
 
@@ -27,7 +27,7 @@ _attributes, _data = msgspec.json.Decoder(Attributes), msgspec.json.Decoder(Even
 class _Calls:
     """The calls of one context. They show the levels, colours and members that the recorder leaves out."""
 
-    only: Call | None  # a user's call to one entity, while there is no second
+    only: Call | None  # a user's call to one entity, until a second call shows whether that is a group
     unanswered: dict[str | None, Call] = field(default_factory=dict)  # by entity; None: the lights of an area
 
 
@@ -56,6 +56,8 @@ def read_recorder(path: Path, skipped: Counter[str]) -> Iterator[Event]:
 
 
 class _Reader:
+    """Hands rows to the translator, each state with the call that it answers."""
+
     def __init__(self, skipped: Counter[str]) -> None:
         self.translator, self._skipped = Translator(skipped), skipped
         self._calls: OrderedDict[str | None, _Calls] = OrderedDict()
@@ -99,6 +101,7 @@ class _Reader:
             return None
 
     def _note(self, call: Call, time: float, context: Context) -> list[Event]:
+        """Remember a call. A group passes its call on to its members, which gives a new record of it."""
         events: list[Event] = []
         if context.id is None:
             return events

@@ -15,6 +15,7 @@ OLDEST_SCHEMA = 38  # Home Assistant 2023.4
 
 @contextmanager
 def open_recorder(path: Path) -> Iterator[sqlite3.Connection]:
+    """A read-only connection. Raises `HistoryError`, also for damage that is found while it is in use."""
     real = path.resolve()
     log, index = Path(f"{real}-wal"), Path(f"{real}-shm")
     try:
@@ -22,7 +23,7 @@ def open_recorder(path: Path) -> Iterator[sqlite3.Connection]:
             if not log.exists():
                 # Nobody has it open. Even a read-only connection would create the two other files.
                 db = _connect(stack, real, "immutable=1")
-            elif index.exists() and (shared := _try(stack, real)):
+            elif index.exists() and (shared := _connect_shared(stack, real)):
                 db = shared
             else:
                 # The log holds the newest rows, and can only be read with an index that SQLite must write.
@@ -44,7 +45,7 @@ def columns_of(db: sqlite3.Connection, table: str) -> set[str]:
     return {name for (name,) in db.execute("SELECT name FROM pragma_table_info(?)", (table,))}
 
 
-def _try(stack: ExitStack, path: Path) -> sqlite3.Connection | None:
+def _connect_shared(stack: ExitStack, path: Path) -> sqlite3.Connection | None:
     try:
         return _connect(stack, path, "mode=ro&readonly_shm=1")
     except sqlite3.OperationalError:

@@ -13,8 +13,9 @@ from firmware_bridge.homeassistant.records import Context
 # start (None for an event), and the context's three ids.
 Row = tuple[float, str | None, str | None, str | None, int | None, Any, Any, Any]
 
-UNKNOWN = -1  # whether a state is the first
+UNKNOWN = -1  # in place of that flag, where the database cannot tell
 
+# A context's id is a ULID: 128 bits in Crockford's base 32. Two letters at a time is faster.
 _LETTERS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _PAIRS = [a + b for a in _LETTERS for b in _LETTERS]
 _SHIFTS = range(120, -1, -10)
@@ -40,7 +41,7 @@ def rows_of(db: sqlite3.Connection) -> Iterator[Row]:
 
 
 def context_of(own: object, parent: object, user: object) -> Context:
-    """With the ids spelled as in Home Assistant's JSON."""
+    """A row's context, with its ids spelled as in Home Assistant's JSON."""
     return Context(_ulid(own), _ulid(parent), user.hex() if isinstance(user, bytes) else _text(user))
 
 
@@ -56,7 +57,7 @@ def _text(value: object) -> str | None:
 
 
 class _Query:
-    """Each value comes from its present column, else from the one that older releases used."""
+    """Builds one table's query. Each value comes from its present column, else from its older one."""
 
     def __init__(self, db: sqlite3.Connection, table: str) -> None:
         self._db, self._tables, self.columns = db, f"{table} t", columns_of(db, table)
@@ -73,6 +74,7 @@ class _Query:
         fields += "".join(f", coalesce({self._own(f'{name}_bin')}, {self._own(name)})" for name in ids)
         rest, stamp = f"{fields} FROM {self._tables} WHERE {condition}", f"t.{time}_ts"
         # SQLite sorts text after numbers, so both queries can use the index of times.
+        # Older releases wrote times as text. 2440587.5 is the Julian day on which Unix time begins.
         spelled = f"round((julianday(coalesce({stamp}, {self._own(time)})) - 2440587.5) * 86400, 3)"
         odd = f"({stamp} IS NULL OR {stamp} > 1e300)"
         return [

@@ -1,4 +1,4 @@
-"""Programs such as Node-RED sign in as a user, and would pass for people."""
+"""Marks what is done by the users that the owner has named as programs, with `--bot-user`."""
 
 from collections.abc import Collection, Iterable, Iterator
 

@@ -41,12 +41,12 @@ class Eventstream:
         self.heard = -math.inf  # when the last state came
         self._translator = Translator(self.skipped)
         self._latest = 0.0  # that state's own time
-        self._running: list[tuple[str, Context]] = []  # the innermost last
-        self._stepped = 0.0
+        self._running: list[tuple[str, Context]] = []  # the runs that are making calls, innermost last
+        self._stepped = 0.0  # when the last of those runs began or made a call
 
     def read(self, topic: str, payload: bytes, retained: bool, now: float) -> Sequence[Event]:
         check_size(payload, MAX_BYTES)
-        if retained or not payload:  # Home Assistant retains none; a replay would be no news
+        if retained or not payload:  # Home Assistant retains none, so a retained one is old
             return ()
         try:
             message = decode(_message, payload)

@@ -43,7 +43,7 @@ class LogbookEntry(msgspec.Struct, gc=False):
 
 
 @dataclass(slots=True)
-class _Origin:
+class _Cause:
     """A call or a run, and the rows that it has caused so far."""
 
     context: Context
@@ -57,9 +57,9 @@ class Logbook:
 
     def __init__(self, translator: Translator) -> None:
         self._translator = translator
-        self._calls: dict[tuple[str | None, ...], _Origin] = {}  # by user, domain and service
-        self._runs: dict[str, _Origin] = {}
-        self._last_run = _Origin(NO_CONTEXT, 0.0)
+        self._calls: dict[tuple[str | None, ...], _Cause] = {}  # by user, domain and service
+        self._runs: dict[str, _Cause] = {}
+        self._last_run = _Cause(NO_CONTEXT, 0.0)
         self._contexts: dict[str | None, Context] = {}  # of each entity's last row
         self._bare_calls: dict[str, deque[float]] = {}
         self._restarts = Restarts()
@@ -99,7 +99,7 @@ class Logbook:
                 yield from press
                 parent = fired
         context = Context(entry.context_id or self._new(entry).id, parent.id if parent else None)
-        self._runs[entity] = self._last_run = _Origin(context, entry.when)
+        self._runs[entity] = self._last_run = _Cause(context, entry.when)
         self._contexts[entity] = context
         yield from self._translator.run(entity, entry.when, context)
 
@@ -151,7 +151,8 @@ class Logbook:
             translator.state(entity, state, entry.attributes, time, context, seed, started, partial=True)
         )
 
-    def _call(self, entity: str, state: str, entry: LogbookEntry) -> _Origin:
+    def _call(self, entity: str, state: str, entry: LogbookEntry) -> _Cause:
+        """The call that this row answers: the last one like it, if that was recent enough, or a new one."""
         key = (entry.context_user_id, entry.context_domain, entry.context_service)
         origin = self._calls.get(key)
         if origin is not None:
@@ -165,7 +166,7 @@ class Logbook:
         context = self._new(entry, user=entry.context_user_id)
         if key[:2] == (None, "homeassistant") and self._is_cycling(entity, entry.when):
             context = Context(context.id, parent_id="integration")
-        origin = self._calls[key] = _Origin(context, entry.when)
+        origin = self._calls[key] = _Cause(context, entry.when)
         return origin
 
     def _is_cycling(self, entity: str, time: float) -> bool:

@@ -4,11 +4,13 @@ from bisect import bisect_left
 from collections.abc import Iterable
 
 _BOOT = 30.0  # seconds that a start is taken to last if, after a crash, nothing marks its beginning
-_AFTER_BOOT = 2.0
+_AFTER_BOOT = 2.0  # seconds after a start in which any row is the start's
 _ANNOUNCE = 60.0  # seconds after a start in which devices tell their states; Zigbee2MQTT waits for 30
 
 
 class Restarts:
+    """Knows when Home Assistant was starting, and so which rows only restore a state."""
+
     def __init__(self) -> None:
         self._begins: list[float] = []
         self._starts: list[float] = []
@@ -16,6 +18,7 @@ class Restarts:
         self._heard: dict[str, float] = {}
 
     def note(self, messages: Iterable[tuple[float, str | None]]) -> None:
+        """Take in the times and messages of the rows that have no entity."""
         for time, message in messages:
             if message == "stopped":
                 self._stopped = time

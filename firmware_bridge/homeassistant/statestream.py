@@ -29,11 +29,11 @@ class _Topics:
     payloads: dict[str, bytes] = field(default_factory=dict)
     attributes: Attributes | None = None
     state: str | None = None
-    found: float = -math.inf  # when a state came that was no change; nor are the attributes behind it
+    found: float = -math.inf  # when the last first sighting came; the attributes that trail it are no news
 
 
 class Statestream:
-    """Where `eventstream` is heard too, that speaks instead: it has the same changes, with their causes."""
+    """Reads the stream. It gives no changes while `eventstream` is heard, which has them with causes."""
 
     def __init__(self, bases: Sequence[str] = BASES, eventstream: Eventstream | None = None) -> None:
         self.topics = [f"{base.rstrip('/')}/+/+/+" for base in bases]

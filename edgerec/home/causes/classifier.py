@@ -43,7 +43,7 @@ class Classifier:
                 return reason
         elif event.seed and device.state is not None:
             return "retained"  # nothing keeps a retained event of this dialect up to date
-        # A last report from after this one's arrival only shows that some clock was wrong.
+        # If the last report is dated after this one's arrival, its clock was wrong and this one stands.
         if event.time < device.reported <= (event.arrival or math.inf) and not event.seed:
             return "older than the device's last report"
         # A retained message may be of any age, so it must not make real reports look late.
@@ -62,7 +62,7 @@ class Classifier:
             if "accept" in device.key and not (event.command or event.seed):
                 attribution.note_press(event, time, accept=True)
             return "edgerec's own"
-        # A device that recalls a scene does not report it.
+        # Outside Home Assistant no device reports a scene, so the command to recall it is the action.
         if event.command and not (device.momentary and event.route != HOME_ASSISTANT):
             if device.kind == "control" and not _has_better_route(device):
                 self._controls.note_call(device, event, time)

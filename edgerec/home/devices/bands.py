@@ -6,13 +6,14 @@ from array import array
 NAMES = ("low", "medium", "high")
 _FEW = 4  # a sensor with no more distinct values than this is a switch that writes numbers
 _SPACING = 1200.0  # seconds between kept readings, so that a burst cannot move the edges
-_REFIT = 72
+_REFIT = 72  # kept readings between two fits of the edges: one day's worth
 _KEPT = 3 * _REFIT
-_MARGIN = 0.02
+# An edge is a zone, against flapping: at least this share of its value, and of the readings, on either side.
+_MARGIN, _MARGIN_OF_READINGS = 0.02, 0.05
 
 
 class Bands:
-    """Thirds of the sensor's own past readings. The edge up lies above the edge down, against flapping."""
+    """Sorts one sensor's readings into thirds of its own last few days: low, medium and high."""
 
     __slots__ = ("_band", "_distinct", "_down", "_kept", "_kept_at", "_taken", "_up")
 
@@ -21,8 +22,8 @@ class Bands:
         self._kept = array("d")
         self._kept_at = -math.inf
         self._taken = 0
-        self._up: list[float] = []
-        self._down: list[float] = []
+        self._up: list[float] = []  # a reading above one of these enters the next band
+        self._down: list[float] = []  # and one at or below these the band before
         self._band = 1
 
     def read(self, value: float, time: float) -> str | None:
@@ -51,6 +52,7 @@ class Bands:
             ordered = sorted(self._kept)
             self._up, self._down = [], []
             for share in (1 / 3, 2 / 3):
-                below, edge, above = (ordered[int((share + d) * len(ordered))] for d in (-0.05, 0, 0.05))
+                shares = (share - _MARGIN_OF_READINGS, share, share + _MARGIN_OF_READINGS)
+                below, edge, above = (ordered[int(one * len(ordered))] for one in shares)
                 self._up.append(max(above, edge + abs(edge) * _MARGIN))
                 self._down.append(min(below, edge - abs(edge) * _MARGIN))

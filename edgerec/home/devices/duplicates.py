@@ -1,6 +1,6 @@
 """Finds the devices that are seen by two routes: on their own topics, and through Home Assistant.
 
-Nothing on the wire joins the two for certain, but they change together. From then on only Home Assistant's
+No message links the two for certain, but they change together. From then on only Home Assistant's
 reports count, since they carry causes. If those stop, the device's own take over again.
 """
 
@@ -12,20 +12,23 @@ from edgerec.home.devices.device import Device
 from edgerec.home.devices.inventory import Devices
 from firmware_bridge.event import HOME_ASSISTANT
 
-_TOGETHER = 0.5  # seconds
-_COINCIDENCES = 3  # that join two devices whose names have nothing in common
-_MISSED = 2  # changes without Home Assistant's report, after which they part
+_TOGETHER = 0.5  # seconds within which both routes report one change
+_ALIKE = 0.5  # two devices whose names share this much of their words are joined at their first joint change
+_COINCIDENCES = 3  # joint changes that join any other two
+_MISSED = 2  # changes in a row that Home Assistant may miss before the device's own reports count again
 
 
 class Duplicates:
+    """Matches the changes of the two routes, and marks the worse route's device with `duplicate_of`."""
+
     def __init__(self, devices: Devices) -> None:
         self._devices = devices
         self._recent: deque[Change] = deque(maxlen=32)
-        self._partners: dict[Device, tuple[Device, int]] = {}
-        self._alone: dict[Device, int] = {}  # by Home Assistant's device
+        self._partners: dict[Device, tuple[Device, int]] = {}  # each one's likely match, and how often
+        self._alone: dict[Device, int] = {}  # the changes that each of Home Assistant's devices has missed
 
     def is_muted(self, device: Device, duplicate_of: Device, time: float) -> bool:
-        """For a change on the device's own topics."""
+        """Whether a change on the device's own topics is left to Home Assistant to report."""
         self._alone[duplicate_of] = (
             0 if time - duplicate_of.reported < _TOGETHER else self._alone.get(duplicate_of, 0) + 1
         )
@@ -51,11 +54,13 @@ class Duplicates:
         if not others:
             return None
         other = max(others, key=lambda other: _likeness(device, other.state.device))
-        own, hub = (device, other.state.device)[:: -1 if device.route == HOME_ASSISTANT else 1]
+        own, hub = (
+            (other.state.device, device) if device.route == HOME_ASSISTANT else (device, other.state.device)
+        )
         partner, count = self._partners.get(own, (hub, 0))
         count = count + 1 if partner is hub else 1
         self._partners[own] = (hub, count)
-        if _likeness(own, hub) >= 0.5 or count >= _COINCIDENCES:
+        if _likeness(own, hub) >= _ALIKE or count >= _COINCIDENCES:
             self._recent.remove(other)
             del self._partners[own]
             self._join(own, hub, change, other)

@@ -7,8 +7,12 @@ from edgerec.home.devices.device import Device, State
 from firmware_bridge.domains import facts_of
 from firmware_bridge.event import Level
 
-_UNUSED = 60 * DAY  # after which a value no longer draws its neighbours to it
+_UNUSED = 60 * DAY  # after this long, a value no longer counts as in use
 _FEW = 6  # values in use, from which a number's range can be judged
+_STEP = 5  # percentage points that a new level is rounded to
+# Levels this many points apart are the same to a person. People tell volumes apart more finely.
+_SAME_LEVEL, _SAME_VOLUME = 10.0, 5.0
+_SAME_SHARE = 0.1  # the same for a bare number, as a share of its range
 
 
 def usual_level(device: Device, level: Level, value: float, time: float, passing: State | None) -> float:
@@ -23,24 +27,25 @@ def usual_level(device: Device, level: Level, value: float, time: float, passing
     near = _nearest(used, value, reach_of(level, value))
     if near is not None and near.value is not None:
         return near.value
-    return float(round(value) if value < 5 else 5 * round(value / 5))
+    return float(round(value) if value < _STEP else _STEP * round(value / _STEP))
 
 
 def reach_of(level: Level, value: float) -> float:
     """How far another percentage may be from this one, and still be the same to a person."""
     # Low values are told apart more finely: a night light is not a reading lamp.
-    return min(5.0 if level == "volume" else 10.0, 2 + value / 3)
+    return min(_SAME_VOLUME if level == "volume" else _SAME_LEVEL, 2 + value / 3)
 
 
 def number_name(device: Device, name: str, value: float, time: float, passing: State | None) -> str:
-    """The same for a control whose state is a bare number, of a scale that it does not tell."""
+    """As `usual_level`, for a control whose state is a bare number of an unknown scale."""
     used = [state for state in _used(device, time, passing) if state.level is None]
     values = [value, *(state.value or 0.0 for state in used)]
     if facts_of(device.category).level not in (None, "temperature"):
         top = max(values)
-        reach = min(0.1 * (255 if top > 100 else 100 if top > 10 else top), value / 3)
+        full = 255 if top > 100 else 100 if top > 10 else top
+        reach = min(_SAME_SHARE * full, value / 3)
     else:
-        reach = 0.1 * (max(values) - min(values)) if len(used) >= _FEW else 0.0
+        reach = _SAME_SHARE * (max(values) - min(values)) if len(used) >= _FEW else 0.0
     near = _nearest(used, value, reach) if value else None
     return near.name if near else name
 

@@ -1,4 +1,4 @@
-"""Which of its states a device's report means."""
+"""Decides which of a device's states a report means."""
 
 import re
 from datetime import datetime
@@ -12,7 +12,7 @@ from firmware_bridge.event import Event
 from firmware_bridge.numbers import as_number
 
 TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:")
-# An action counts from the start of the travel.
+# The state that each movement ends in. An action counts from the start of the movement.
 TRAVELS = {"opening": "open", "closing": "closed", "locking": "locked", "unlocking": "unlocked"}
 _END = 2.0  # percent from either end at which a cover counts as fully open or closed
 _END_POSITIONS = {"closed": 0.0, "open": 100.0}
@@ -27,6 +27,7 @@ _STALE = 10.0  # seconds by which a hub's stamp may differ from the time of its 
 
 
 def sensor_state(devices: Devices, device: Device, name: str, time: float) -> State:
+    """A word is its own state, and a number is that of its band."""
     if device.bands is None and (known := device.states.get(name)):
         return known
     value = as_number(name)
@@ -38,7 +39,7 @@ def sensor_state(devices: Devices, device: Device, name: str, time: float) -> St
 
 
 def momentary_state(devices: Devices, device: Device, event: Event, *, literal: bool) -> State | str:
-    """Of a scene, script or button; or the reason why the report means nothing."""
+    """The state of a scene, script or button, or else the reason why the report is ignored."""
     name = event.state
     # Home Assistant gives a scene or button the time of its last use as its state, and restores that.
     if TIMESTAMP.match(name):
@@ -54,7 +55,11 @@ def momentary_state(devices: Devices, device: Device, event: Event, *, literal: 
 def control_state(
     devices: Devices, device: Device, event: Event, time: float, passing: State | None, *, literal: bool
 ) -> State | str:
-    """`passing` is the state of a drag or travel that this report may continue."""
+    """A control's state, or else the reason why the report is ignored.
+
+    `passing` is the state of a drag or travel that this report may continue. With `literal`, each report is
+    taken as it stands.
+    """
     name = event.state
     value = as_number(name)
     if event.property is not None:
