@@ -1,1 +1,1 @@
-"""What is learnt for routines and reminders."""
+"""Routines, steady habits and usual states, which are found once a day in the last five weeks of changes."""

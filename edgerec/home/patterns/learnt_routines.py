@@ -1,0 +1,162 @@
+"""A day's routines, and the moments at which each is worth offering."""
+
+from collections import Counter, defaultdict
+
+from edgerec.home.clock import DAY
+from edgerec.home.devices.device import State
+from edgerec.home.patterns.change_log import Entry
+from edgerec.home.patterns.days import HOUR, MINUTE, quantile
+from edgerec.home.patterns.past import Past
+from edgerec.home.patterns.routine_search import StepSet, find_step_sets
+
+OFFERED_FOR = 5 * MINUTE  # after a cue or a step
+# The others were chosen on simulated homes, by the presses saved and the share of offers followed.
+_CUE_LEAD = 3 * MINUTE  # the longest that a cue comes before the first step
+_CUES_TRIED = 5
+_SAME_HOUR = 1.5 * HOUR
+_LIKELY = 0.45  # the share of like moments that the routine followed. Two people's may share one door
+_LEAST_MOMENTS, _MOST_MOMENTS = 3, 40
+_STILL = 45 * MINUTE  # without a sign of life, after which a cue means that somebody has come home or woken
+_DAILY = 0.6  # the share of days with a run, from which a routine is offered by the clock
+_ON_TIME = 2 * HOUR  # the longest span that may hold four fifths of its runs then
+_AHEAD = 10 * MINUTE
+_OWN = 0.15  # the share of the signed runs from which a routine is somebody's own
+_LEAST_SIGNED = 3
+# A routine's id is the starts of its steps' ids, so an answer's id alone tells which steps it was about.
+_ID_PREFIX, _ID_PART = "r", 4
+
+
+class LearntRoutine:
+    """Steps that go together, with what announces them: a cue, one of the steps, or the time of day."""
+
+    def __init__(self, past: Past, step_set: StepSet) -> None:
+        self.steps = step_set.steps
+        self._parts = {step.action.id[:_ID_PART] for step in self.steps}
+        self.id = _ID_PREFIX + "".join(sorted(self._parts))
+        self._log, self._occupancy, self._days = past.log, past.occupancy, past.days
+        self._signed = Counter(
+            user for run in step_set.runs for user in sorted({e.actor or "" for e in run}) if user
+        )
+        self._verdicts: dict[State, tuple[float, bool]] = {}  # on each cue's latest entry
+        starts = [run[0].time for run in step_set.runs]
+        before = past.common_around(starts, _CUE_LEAD, 0, len(starts) / 2)
+        self.cues = [state for state in before if state not in self.steps][:_CUES_TRIED]
+        usual = self._days.today + quantile(map(self._days.offset_of, starts), 0.5)
+        announced = any((self._share_followed(cue, usual, by_hour=True) or 0) >= _LIKELY for cue in self.cues)
+        self.hours = None if announced else self._usual_hours(starts)
+
+    def resembles(self, entry_id: str) -> bool:
+        """Whether that is its id, or was before it gained or lost a few steps."""
+        if not entry_id.startswith(_ID_PREFIX):
+            return False
+        parts = {entry_id[i : i + _ID_PART] for i in range(len(_ID_PREFIX), len(entry_id), _ID_PART)}
+        return len(parts & self._parts) * 2 > max(len(parts), len(self._parts))
+
+    def is_for(self, person: str) -> bool:
+        """False if the signed runs show that it is other people's."""
+        total = self._signed.total()
+        return total < _LEAST_SIGNED or self._signed[person] >= _OWN * total
+
+    def follows(self, entry: Entry) -> bool:
+        """Whether the rest of the routine usually comes after this cue or step, at a moment like this."""
+        time, verdict = self._verdicts.get(entry.state, (None, False))
+        if time != entry.time:
+            share = self._share_followed(entry.state, entry.time, by_hour=True)
+            if share is None and self._was_still(entry.time):
+                share = self._share_followed(entry.state, entry.time, by_hour=False)
+            verdict = (share or 0) >= _LIKELY
+            self._verdicts[entry.state] = entry.time, verdict
+        return verdict
+
+    def untouched_steps(self, since: float) -> list[State]:
+        """The steps whose devices nobody has set since then."""
+        tracks = [self._log.track(step) for step in self.steps]
+        return [
+            step
+            for step, track in zip(self.steps, tracks, strict=True)
+            if not track.times
+            or track.times[-1] < since
+            or (track.actors[-1] is None and not step.device.momentary)
+        ]
+
+    def _share_followed(self, cue: State, time: float, *, by_hour: bool) -> float | None:
+        """Over the cue's past entries at about this time of day, or else in a still home. None if too few."""
+        track, offset, outcomes = self._log.track(cue), self._days.offset_of(time), []
+        for index in reversed(self._days.past(track.times)):
+            then = track.times[index]
+            if track.states[index] is not cue:
+                continue
+            apart = abs((then - self._days.today - offset + DAY / 2) % DAY - DAY / 2)
+            alike = apart <= _SAME_HOUR if by_hour else self._was_still(then)
+            if alike and (followed := self._followed(cue, then)) is not None:
+                outcomes.append(followed)
+                if len(outcomes) == _MOST_MOMENTS:
+                    break
+        return sum(outcomes) / len(outcomes) if len(outcomes) >= _LEAST_MOMENTS else None
+
+    def _followed(self, cue: State, time: float) -> bool | None:
+        """None if too few steps were possible then."""
+        end, possible, taken = min(time + OFFERED_FOR, self._days.today), 0, 0
+        for step in self.steps:
+            track = self._log.track(step)
+            if step is not cue and track.allowed(step, time):
+                possible += 1
+                taken += track.first_entered(step, time, end, by_hand=True) is not None
+        return taken >= max(2, possible / 2) if possible >= 2 else None
+
+    def _was_still(self, time: float) -> bool:
+        return not self._occupancy.had_life(time - _STILL, time - _CUE_LEAD)
+
+    def _usual_hours(self, starts: list[float]) -> tuple[float, float] | None:
+        """Today's span in which to offer it, if it is run on most days like today, at about one time."""
+        days = self._days
+        for offsets in days.usual_times(starts, days.alike, _LEAST_MOMENTS):
+            early, late = quantile(offsets.values(), 0.1), quantile(offsets.values(), 0.9)
+            if late - early <= _ON_TIME and len(offsets) >= _DAILY * sum(
+                d >= min(offsets) for d in days.alike
+            ):
+                return days.today + early - _AHEAD, days.today + late + _AHEAD
+        return None
+
+
+class LearntRoutines:
+    """One day's routines, arranged to tell quickly which are timely."""
+
+    def __init__(self, past: Past) -> None:
+        self._log, self._occupancy = past.log, past.occupancy
+        self.by_id = {r.id: r for r in (LearntRoutine(past, step_set) for step_set in find_step_sets(past))}
+        self.people = {
+            actor for t in past.log.tracks.values() for i in past.days.past(t.times) if (actor := t.actors[i])
+        }
+        self._by_cue: dict[State, list[LearntRoutine]] = defaultdict(list)
+        self._by_hour: dict[int, list[tuple[float, float, LearntRoutine]]] = defaultdict(list)
+        for routine in self.by_id.values():
+            for state in (*routine.cues, *routine.steps):
+                self._by_cue[state].append(routine)
+            if hours := routine.hours:
+                for hour in range(int(hours[0] // HOUR), int(hours[1] // HOUR) + 1):
+                    self._by_hour[hour].append((*hours, routine))
+
+    def timely(self, now: float, person: str | None) -> dict[LearntRoutine, list[State]]:
+        """The routines to offer now, each with the steps that are left. The latest to be cued is first."""
+        timely = {}
+        for entry in reversed(self._log.recent):
+            if now - entry.time > OFFERED_FOR:
+                break
+            if person and entry.actor and entry.actor != person and person in self.people:
+                continue
+            for routine in self._by_cue.get(entry.state, ()):
+                if routine not in timely and routine.follows(entry):
+                    timely[routine] = routine.untouched_steps(entry.time - _CUE_LEAD)
+        for start, end, routine in self._by_hour.get(int(now // HOUR), ()):
+            if start <= now <= end and routine not in timely and self._is_lived_in(now):
+                steps = routine.untouched_steps(start)
+                if sum(step.device.allows(step.name) for step in steps) * 2 > len(routine.steps):
+                    timely[routine] = steps
+        if timely and person and person in self.people:
+            return {routine: steps for routine, steps in timely.items() if routine.is_for(person)}
+        return timely
+
+    def _is_lived_in(self, now: float) -> bool:
+        """A long night without any sign of life is allowed for."""
+        return not self._occupancy.all_out and self._occupancy.had_life(now - 14 * HOUR, now)
