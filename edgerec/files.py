@@ -29,4 +29,4 @@ def check_out(path: Path, *inputs: Path) -> None:
     if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
         raise ArgumentError(f"cannot write {path}: {path.parent} is not a writable folder")
     if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-        raise ArgumentError(f"{path} is an input, and would be overwritten; choose another --out")
+        raise ArgumentError(f"{path} is an input, and would be overwritten; choose another path")

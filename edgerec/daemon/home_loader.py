@@ -10,12 +10,14 @@ from edgerec.engine import Engine
 from edgerec.home.clock import DAY
 from edgerec.home.home import Home
 from edgerec.journal import snapshot
+from edgerec.journal.forget import store_links
 from edgerec.journal.store import Journal
+from edgerec.recommend.lasting import link_events
 
 log = logging.getLogger(__name__)
 
 # A start replays the events since the last snapshot, so this number bounds its time.
-_EVENTS_A_SNAPSHOT = 15_000
+_EVENTS_A_SNAPSHOT = 30_000
 _LEAST_INTERVAL = 60.0  # seconds between snapshots
 
 
@@ -58,11 +60,14 @@ class HomeLoader:
                 log.info("the journal's past has changed; rebuilding")
             self.restart()
 
-    def save_if_due(self) -> None:
-        if time.monotonic() - self._saved > (_LEAST_INTERVAL if self.unsaved > _EVENTS_A_SNAPSHOT else DAY):
-            self.save()
+    @property
+    def save_is_due(self) -> bool:
+        return time.monotonic() - self._saved > (
+            _LEAST_INTERVAL if self.unsaved > _EVENTS_A_SNAPSHOT else DAY
+        )
 
     def save(self) -> None:
         if self.ready and self.unsaved and self._journal.revision == self._revision:
+            store_links(self._journal, link_events(self._engine.home))
             snapshot.save(self._journal, self._revision, self._engine.home)
         self._saved, self.unsaved = time.monotonic(), 0

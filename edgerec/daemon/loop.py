@@ -15,7 +15,7 @@ from edgerec.daemon.systemd import SystemdWatchdog
 log = logging.getLogger(__name__)
 
 _CHORES_EVERY = 0.5  # seconds
-_REBUILD_SLICE = 0.2  # seconds of rebuilding between two looks at the sources
+_REBUILD_SLICE = 0.05  # seconds of rebuilding between two looks at the sources
 
 
 class Loop:

@@ -1,5 +1,6 @@
-"""An event's way through the daemon: into the journal, into the engine, and out to the outlets."""
+"""An event's way through the daemon: into the engine, out to the outlets, and into the journal."""
 
+import logging
 import math
 import time
 from collections import Counter
@@ -15,9 +16,12 @@ from edgerec.daemon.wall_clock import AHEAD, WallClock
 from edgerec.engine import Engine
 from edgerec.home.change import ACTIONS, Change
 from edgerec.home.clock import whole_minute
+from edgerec.home.devices.inventory import Devices
 from edgerec.journal.store import Journal
 from edgerec.recommend.lists import Recommendations, taken_action
 from firmware_bridge.event import Event
+
+log = logging.getLogger(__name__)
 
 BACKLOG_GAP = 0.01  # seconds without an event that end a backlog
 _BACKLOG = 10  # events at once, from which the list waits for their end
@@ -52,9 +56,12 @@ class Pipeline:
     def present(self) -> float:
         return max(self.clock.now() if self._wall else 0.0, self.engine.home.time)
 
-    def take(self, events: Sequence[Event], now: float) -> None:
-        """Publishes the list before the fsync. When this returns, the events may be acknowledged."""
-        self._take_admitted(self.intake.admit(events, now))
+    def take(self, events: Sequence[Event], now: float, *, acknowledged: bool = False) -> None:
+        """Publishes the list, and then commits.
+
+        Sensors' reports may wait for a later commit, unless their source is about to be `acknowledged`.
+        """
+        self._take_admitted(self.intake.admit(events, now), acknowledged=acknowledged)
 
     def publish(self) -> None:
         self._owed_since = None
@@ -131,30 +138,40 @@ class Pipeline:
         self.writer.flush()
         with self.writer.guard():
             self._loader.follow_revisions()
-        if not self.writer.trouble:
-            self._loader.save_if_due()
+        if self._loader.save_is_due and not self.writer.trouble:
+            self._save()
 
     def finish(self) -> None:
         """Store what still waits, and a snapshot for the next start."""
-        self.writer.flush(last=True)
+        self._save()
+        if self.writer.waiting:
+            log.error("%d events could not be recorded before the stop", len(self.writer.waiting))
+
+    def _save(self) -> None:
+        """A snapshot must hold no event that the journal lacks."""
+        self.writer.flush(now=True)
         if not self.writer.waiting:
-            self._loader.save()
+            with self.writer.guard():
+                self._loader.save()
 
     def close(self) -> None:
         self._loader.close()
 
-    def _take_admitted(self, events: list[Event]) -> None:
-        ready = self._loader.ready
-        events = self.writer.without_codes(events)
+    def _take_admitted(self, events: list[Event], *, acknowledged: bool = False) -> None:
+        ready, devices = self._loader.ready, self.engine.home.devices
+        events = self.writer.screen(events)
         if ready:  # each start describes every device again
-            is_described = self.engine.home.devices.is_described
-            events = [event for event in events if event.about is None or not is_described(event)]
-        if not (events and (events := self.writer.record(events))):
+            events = [event for event in events if event.about is None or not devices.is_described(event)]
+        if not events:
+            if acknowledged and self.writer.waiting:  # it may be the repeat of one that waits
+                self.writer.flush(now=not self.writer.trouble)
             return
         self._events += len(events)
         if ready:
             self._step(events)
-        self.writer.sync()
+        self.writer.store(
+            events, may_wait=ready and not acknowledged and all(_is_a_sensors(e, devices) for e in events)
+        )
         self._taken_at = time.monotonic()
 
     def _step(self, events: list[Event]) -> None:
@@ -198,3 +215,8 @@ class Pipeline:
 
     def _note_minute(self) -> None:
         self._minute = whole_minute(self.clock.now()) if self._wall else 0.0
+
+
+def _is_a_sensors(event: Event, devices: Devices) -> bool:
+    device = devices.by_key.get(event.device)
+    return device is not None and device.kind == "sensor" and not (event.about or event.feedback)

@@ -26,10 +26,10 @@ class Change(msgspec.Struct, eq=False, gc=False):
     previous: State | None
     role: Role
     target: bool = False  # a person's action that a list could have offered
-    amends: State | None = None  # the action that it replaces, as in a drag; a `status` only takes it back
+    amends: State | None = None  # the action that it replaces: a slider was dragged on
     amends_target: bool = False
     settle: float = SETTLE  # for how long it may yet be amended
     effect: Change | None = None  # what the same event did to another device
     user: str | None = None  # who acted, if the source tells; a wall switch does not
     pressed: bool = False  # a person's action that they picked from a list
-    undoes: State | None = None  # the pressed action that its person took back; it must not be learnt
+    undoes: State | None = None  # an action that is not to be learnt after all, such as an undone press

@@ -34,9 +34,7 @@ class HomeTracker:
         self.automations = AutomationInference(self.clock)
         self.ignored: Counter[str] = Counter()  # events that changed nothing, by reason
         self._presses = Presses()
-        self._classifier = Classifier(
-            self.devices, self.answers, self.automations, self.clock, all_changes=all_changes
-        )
+        self._classifier = Classifier(self.devices, self.answers, self.automations, all_changes=all_changes)
 
     def step(self, event: Event) -> Change | None:
         """Take an event in. None means that no device changed."""

@@ -13,9 +13,9 @@ from edgerec.importers.formats import read_file
 from edgerec.journal.schema import is_journal
 from edgerec.journal.store import Journal
 from edgerec.zones import find_zone
-from firmware_bridge.codes import CODE_REASON, CodeFilter
 from firmware_bridge.errors import BridgeError
 from firmware_bridge.event import Event
+from firmware_bridge.screen import screened
 
 _COLUMNS = ("time", "device", "state", "property", "kind", "cause", "user", "seed")
 
@@ -72,9 +72,8 @@ def load_history(
                 zone = find_zone(timezone) if timezone else journal.zone(None)
                 return History(str(place), list(journal.events()), zone, journal.skipped())
         zone, skipped = find_zone(timezone), Counter[str]()
-        codes = CodeFilter()
-        events = list(codes.without_codes(read_file(place, zone, skipped, bases, mapping)))
-        return History(str(place), events, zone, skipped + Counter({CODE_REASON: codes.dropped}))
+        events = list(screened(read_file(place, zone, skipped, bases, mapping), skipped))
+        return History(str(place), events, zone, skipped)
     except OSError as error:
         raise HistoryError(f"{place}: {error.strerror}") from None
     except BridgeError as error:

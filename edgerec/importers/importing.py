@@ -13,6 +13,7 @@ from edgerec.journal.store import Journal
 from edgerec.zones import find_zone
 from firmware_bridge.event import Event
 from firmware_bridge.homeassistant.bots import mark_bots
+from firmware_bridge.screen import screened
 
 
 def import_history(
@@ -25,16 +26,17 @@ def import_history(
     bot_users: Collection[str] = (),
 ) -> tuple[int, int, Counter[str]]:
     """Returns how many events the history holds, how many of them were new, and what was skipped."""
-    if timezone is None and (state_dir / FILE).exists():
+    settings = []
+    if (state_dir / FILE).exists():
         with Journal(state_dir) as journal:
-            timezone = journal.zone(None).key
+            timezone, settings = timezone or journal.zone(None).key, journal.settings_events()
     events: Iterable[Event]
     if is_journal(source):
         history = load_history(source, timezone)
         zone, skipped, events = history.zone, history.skipped, history.events
     else:
         zone, skipped = find_zone(timezone), Counter[str]()
-        events = read_file(source, zone, skipped, bases, mapping)
+        events = screened(read_file(source, zone, skipped, bases, mapping), skipped, settings)
     marked, taken = mark_bots(events, bot_users), count()
     first = next(marked, None)
     if first is None:  # known before a state folder is made for it

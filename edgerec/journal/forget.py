@@ -2,7 +2,8 @@
 
 import math
 import sqlite3
-from collections.abc import Collection, Sequence
+import time
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
@@ -10,13 +11,17 @@ import msgspec
 from msgspec.structs import replace
 
 from edgerec.errors import JournalError
+from edgerec.home.choices import hashed
 from edgerec.journal.rows import insert
 from edgerec.journal.schema import SNAPSHOT
-from edgerec.journal.store import Journal
+from edgerec.journal.store import SETTINGS, Journal
 from firmware_bridge.device_record import DeviceRecord
 from firmware_bridge.event import HOME_ASSISTANT, Choice, Event
 
 FOLLOWED_UNTIL = "followed until"  # a setting
+_LAST_FORGOTTEN = (
+    "last forgotten"  # a setting: what the reports that a daemon still holds in memory must not be
+)
 
 # Answers and choices that stand are settings, not history. So is the last record of a device under each of
 # its identities and classes, from which its renames and its trust level follow.
@@ -26,6 +31,7 @@ _OF_RECORD = ", ".join(
 )
 _HISTORY = f"""coalesce(feedback, '') NOT IN ({_STANDING})
     AND seq NOT IN (SELECT max(seq) FROM events WHERE about IS NOT NULL GROUP BY device, {_OF_RECORD})"""
+_IN_MEMORY = 60.0  # seconds for which a daemon may hold a report, with a margin
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
@@ -69,6 +75,7 @@ def forget(journal: Journal, selection: Selection, lasting: Sequence[Event]) -> 
             _leave_records(db, selection.devices)
         if removed:
             _store_lasting(db, lasting)
+            journal.store(_LAST_FORGOTTEN, _summary(selection))
     if removed:
         (journal.path.parent / SNAPSHOT).unlink(missing_ok=True)
     # Also if nothing was removed: that is how an attempt that failed here is finished.
@@ -78,6 +85,36 @@ def forget(journal: Journal, selection: Selection, lasting: Sequence[Event]) -> 
             f"the events are removed, but {journal.path}-wal is in use and may hold traces; repeat this"
         )
     return removed
+
+
+def last_forgotten(journal: Journal) -> str | None:
+    """Differs after each `forget`. `without_forgotten` reads it."""
+    return journal.setting(_LAST_FORGOTTEN)
+
+
+def without_forgotten(events: Iterable[Event], forgotten: str) -> list[Event]:
+    """Less those that the last `forget` would have erased, had they been stored by then."""
+    until, names = msgspec.json.decode(forgotten, type=tuple[float, set[str] | None])
+    return [
+        e
+        for e in events
+        if (e.arrival or e.time) >= until or (names is not None and hashed(e.device) not in names)
+    ]
+
+
+def _summary(selection: Selection) -> str:
+    names = selection.trackers if selection.users else selection.devices
+    now = time.time()
+    if selection.since > now or selection.until < now - _IN_MEMORY:
+        names = ()
+    return msgspec.json.encode((now, None if names is None else [hashed(name) for name in names])).decode()
+
+
+def store_links(journal: Journal, links: Sequence[Event]) -> None:
+    """Keep which names are one device, for a rebuild that no longer reads the events that showed it."""
+    stored = set(journal.query(f"SELECT device, state FROM events WHERE {SETTINGS} AND feedback = 'link'"))
+    if new := [link for link in links if (link.device, link.state) not in stored]:
+        journal.append(new, {})
 
 
 def _followed_until(journal: Journal) -> float:

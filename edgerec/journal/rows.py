@@ -51,10 +51,10 @@ def insert(db: sqlite3.Connection, events: Sequence[Event]) -> int:
     return stored
 
 
-def insert_one(db: sqlite3.Connection, event: Event) -> bool:
+def insert_one(db: sqlite3.Connection, event: Event) -> None:
     row = astuple(event)
     used = tuple(map(ne, row, _DEFAULTS))
-    return db.execute(_statement(used, 1), tuple(compress(row, used))).rowcount > 0
+    db.execute(_statement(used, 1), tuple(compress(row, used)))
 
 
 @lru_cache(maxsize=64)

@@ -1,6 +1,5 @@
 """The journal: every event that a hub has taken in, in SQLite. All else is derived from it."""
 
-import math
 import os
 import sqlite3
 from collections import Counter
@@ -15,13 +14,15 @@ import msgspec
 from edgerec.errors import DamagedJournal, JournalError
 from edgerec.journal.merge import merge
 from edgerec.journal.rows import COLUMNS, insert, insert_one, to_events
-from edgerec.journal.schema import FILE, connect, failure, named_errors, transaction
+from edgerec.journal.schema import FILE, connect, named_errors, transaction
 from edgerec.zones import find_zone
 from firmware_bridge.codes import CodeFilter
 from firmware_bridge.event import Event
 
 _COUNT = "INSERT INTO skipped VALUES (?, ?) ON CONFLICT (reason) DO UPDATE SET count = count + excluded.count"
-_SETTINGS = "about IS NOT NULL OR feedback IS NOT NULL"  # these have an index
+_INDEXED = "(about IS NOT NULL OR feedback IS NOT NULL)"  # these have an index
+SETTINGS = f"{_INDEXED} AND coalesce(feedback, '') NOT IN ('accept', 'press', 'undo')"
+_QUALIFIED = ", ".join(f"events.{name}" for name in Event.__struct_fields__)
 _PART = 500  # events read at a time
 _RECEIPTS = 5000  # how far back a redelivery is looked for
 
@@ -87,13 +88,6 @@ class Journal:
     def holds(self, event_id: str) -> bool:
         return bool(self.query("SELECT 1 FROM events WHERE id = ?", event_id))
 
-    def add(self, event: Event) -> bool:
-        """Store one event, unless its id is here already. A list waits for this, so it is one statement."""
-        try:
-            return insert_one(self._db, event)
-        except sqlite3.Error as error:
-            raise failure(self.path, error) from None
-
     def add_choices(self, events: Sequence[Event]) -> None:
         """Store owners' choices from outside the daemon, which then rebuilds with them."""
         with self.revising() as db:
@@ -105,6 +99,9 @@ class Journal:
 
     def append(self, events: Sequence[Event], skipped: Mapping[str, int]) -> None:
         """Store events and counts of skipped messages."""
+        if len(events) == 1 and not skipped:  # the usual case, which one statement does in half the time
+            with named_errors(self.path):
+                return insert_one(self._db, events[0])
         with named_errors(self.path), transaction(self._db):
             insert(self._db, events)
             if skipped:
@@ -128,7 +125,6 @@ class Journal:
 
         It is written in parts, so that a daemon never waits long. `skipped` is read after the last event.
         """
-        events = CodeFilter(self.settings_events()).without_codes(events)
         with named_errors(self.path), self._checked_rows():
             added = merge(self._db, events, self._revise)
         if added and skipped:
@@ -162,13 +158,10 @@ class Journal:
     def last_seq(self) -> int:
         return int(self.query("SELECT coalesce(max(seq), 0) FROM events")[0][0])
 
-    def events(
-        self, *, until_seq: float = math.inf, after: float = -math.inf, until: float = math.inf
-    ) -> Iterator[Event]:
+    def events(self) -> Iterator[Event]:
         """In time order. Only one such reading can be under way."""
         self.query("DROP TABLE IF EXISTS temp.ordered")
-        chosen = "SELECT seq FROM events WHERE seq <= ? AND time > ? AND time <= ? ORDER BY time, seq"
-        self.query(f"CREATE TEMP TABLE ordered AS {chosen}", until_seq, after, until)
+        self.query("CREATE TEMP TABLE ordered AS SELECT seq FROM events ORDER BY time, seq")
         ((count,),) = self.query("SELECT count(*) FROM ordered")
         return self._events("ordered JOIN events USING (seq)", "ordered.rowid", 0, count)
 
@@ -176,9 +169,20 @@ class Journal:
         """In the order in which they came."""
         return self._events("events", "seq", seq, until_seq)
 
+    def events_at(self, seqs: Sequence[int]) -> Iterator[Event]:
+        """In the order of `seqs`. One that has been erased meanwhile is left out."""
+        return CodeFilter(self.settings_events()).without_codes(self._events_at(seqs))
+
+    def _events_at(self, seqs: Sequence[int]) -> Iterator[Event]:
+        query = f"SELECT {_QUALIFIED} FROM json_each(?) AS wanted CROSS JOIN events ON seq = wanted.value"
+        for start in range(0, len(seqs), _PART):
+            yield from self._decode(
+                self.query(query, msgspec.json.encode(list(seqs[start : start + _PART])).decode())
+            )
+
     def settings_events(self) -> list[Event]:
         """Device records, answers and owners' choices, in the order in which they came."""
-        return self._decode(self.query(f"SELECT {COLUMNS} FROM events WHERE {_SETTINGS} ORDER BY seq"))
+        return self._decode(self.query(f"SELECT {COLUMNS} FROM events WHERE {SETTINGS} ORDER BY seq"))
 
     def skipped(self) -> Counter[str]:
         return Counter(dict(self.query("SELECT reason, count FROM skipped")))
@@ -195,6 +199,11 @@ class Journal:
         """For the modules of this package alone."""
         with named_errors(self.path):
             return self._db.execute(sql, values).fetchall()
+
+    def places(self, sql: str, *values: object) -> list[tuple[float, int]]:
+        """As `query`, for events' times and `seq`, which it checks for damage."""
+        with self._checked_rows():
+            return msgspec.convert(self.query(sql, *values), list[tuple[float, int]])
 
     @contextmanager
     def revising(self) -> Iterator[sqlite3.Connection]:

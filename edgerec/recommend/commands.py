@@ -60,9 +60,15 @@ def sendable(device: Device, action: Action, details: Details | None) -> Details
     return kept or None
 
 
-def service_calls(action: Action, details: Details | None = None) -> list[ServiceCall]:
-    """The calls that perform an action, in order. Empty if there is no such entity or service."""
-    found = service_for(action.device, action.value, action.level)
+def service_calls(
+    action: Action, details: Details | None = None, device: Device | None = None
+) -> list[ServiceCall]:
+    """The calls that perform an action, in order. Empty if there is no such entity or service.
+
+    The `device` tells which services its entity supports.
+    """
+    features = device.about.features if device and device.about else None
+    found = service_for(action.device, action.value, action.level, features)
     if found is None:
         return []
     service, data, details = found[0], dict[str, DetailValue](found[1]), details or {}

@@ -23,10 +23,16 @@ def lasting_events(home: HomeTracker, forgotten: Collection[str] = ()) -> list[E
                 for name in floor_names(device, state):
                     if LEVELS.index(level) > LEVELS.index(home.choices.floors.get(name, "free")):
                         events.append(Event(0.0, name, level, feedback="floor"))
-        for other in () if gone else device.links:
-            if device.key < other.key and other.key not in forgotten:
-                events.append(Event(0.0, device.key, other.key, feedback="link"))
-    return events
+    return [*events, *link_events(home, forgotten)]
+
+
+def link_events(home: HomeTracker, forgotten: Collection[str] = ()) -> list[Event]:
+    return [
+        Event(home.time, device.key, other.key, feedback="link")
+        for device in dict.fromkeys(home.devices.by_key.values())
+        for other in device.links
+        if device.key < other.key and device.key not in forgotten and other.key not in forgotten
+    ]
 
 
 def _floors(

@@ -60,8 +60,9 @@ class _CoverReader:
         word = cover.word(fields.get(part.field), part.words)
         position, last = cover.scaled("position", fields.get(part.level_field)), cover.levels.get("position")
         # `state` is the last order on some motors, and on others says OPEN anywhere above the bottom.
-        # So it counts only when it changes alone.
-        turned = bool(word and self._word and word != self._word) and position in (None, last)
+        # So it counts only when it changes alone, or to STOP.
+        alone = position in (None, last)
+        turned = bool(word and self._word and word != self._word) and (alone or word == "stopped")
         self._word = word or self._word
         if position is None and last is None:
             return cover.report({"opening": "open", "closing": "closed"}.get(word, ""), message)

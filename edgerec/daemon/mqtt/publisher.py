@@ -30,7 +30,10 @@ class Publisher:
     def __init__(self, setup: Setup, connection: Connection, engine: Engine) -> None:
         self._discovery, self._topics = setup.discovery, setup.topics
         self._connection, self._engine = connection, engine
-        self.slots, self.rights = Slots(engine.find_action), Rights(connection, setup.topics)
+        self.slots, self.rights = (
+            Slots(engine.find_action, lambda key: engine.home.devices.by_key.get(key)),
+            Rights(connection, setup.topics),
+        )
         self.viewers = [
             *(Viewer(person=name) for name in setup.persons),
             *(Viewer(area=name) for name in setup.areas),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from edgerec.daemon.mqtt.messages import Suggestion
 from edgerec.home.action import Action
 from edgerec.home.change import LEAD
+from edgerec.home.devices.device import Device
 from edgerec.home.devices.states import TIMESTAMP
 from edgerec.home.wording import with_details
 from edgerec.recommend.commands import service_calls
@@ -42,8 +43,12 @@ class _Slot:
 class Slots:
     """Decides which entry each slot shows. `find_action` gives the action of an entry's id."""
 
-    def __init__(self, find_action: Callable[[str], Action | None]) -> None:
-        self._find_action = find_action
+    def __init__(
+        self,
+        find_action: Callable[[str], Action | None],
+        find_device: Callable[[str], Device | None] = lambda _: None,
+    ) -> None:
+        self._find_action, self._find_device = find_action, find_device
         self._slots = [_Slot() for _ in range(COUNT)]
         self._left: dict[str, float] = {}
         self.shown: list[Suggestion] = []
@@ -63,7 +68,9 @@ class Slots:
             while waiting and slot.shown is None and abs(now - slot.changed) >= _EMPTY:
                 entry = waiting.pop(0)
                 action = self._find_action(entry.id)
-                if action and (suggestion := _suggestion(number, entry, action)):
+                if action and (
+                    suggestion := _suggestion(number, entry, action, self._find_device(action.device))
+                ):
                     slot.shown, slot.action, slot.changed = suggestion, action, now
         before, self.shown = self.shown, [slot.shown for slot in self._slots if slot.shown]
         return self.shown != before
@@ -81,10 +88,12 @@ class Slots:
         return slot.action if slot.shown and now - slot.changed >= LEAD else None
 
 
-def _suggestion(number: int, entry: Recommendation, action: Action) -> Suggestion | None:
+def _suggestion(
+    number: int, entry: Recommendation, action: Action, device: Device | None
+) -> Suggestion | None:
     if TIMESTAMP.match(entry.state):
         return None  # a date that was set once is of no use again
-    calls = service_calls(action, entry.details)
+    calls = service_calls(action, entry.details, device)
     label = entry.label
     if (
         entry.details
@@ -96,7 +105,7 @@ def _suggestion(number: int, entry: Recommendation, action: Action) -> Suggestio
         # The label must promise no more than the press does.
         details = {key: value for key, value in entry.details.items() if key == "brightness"}
         plain = label.removesuffix(with_details("", action, entry.details))
-        label, calls = with_details(plain, action, details), service_calls(action, details)
+        label, calls = with_details(plain, action, details), service_calls(action, details, device)
     service, data = calls[0] if calls else (None, None)
     label = label if len(label) <= _MAX_LABEL else f"{label[:200]}…{label[-54:]}"
     return Suggestion(number, entry.id, label, entry.reason, entry.device, service, data, entry.command)

@@ -99,13 +99,13 @@ class MqttSource:
     def _take(self, messages: Iterable[MQTTMessage], now: float) -> None:
         """Devices' events are passed on in runs, so that a backlog shares its commits."""
         events: list[Event] = []
-        receipts, read, intake = None, self._router.read, self._intake
+        receipts, read, intake, kept = None, self._router.read, self._intake, False
         for message in messages:
             try:
                 topic = message.topic
                 if topic in self._own or topic.startswith(self._viewer_lists):
-                    self._pipeline.take(events, now)
-                    events = []
+                    self._pipeline.take(events, now, acknowledged=kept)
+                    events, kept = [], False
                     self._take_own(message, now)
                     continue
                 intake.heard += 1
@@ -126,8 +126,9 @@ class MqttSource:
                     continue
                 found = [replace(event, receipt=receipt) for event in found]
             events += found
+            kept = kept or bool(found and message.qos)  # the broker keeps it until it is acknowledged
         if events:
-            self._pipeline.take(events, now)
+            self._pipeline.take(events, now, acknowledged=kept)
 
     def _take_own(self, message: MQTTMessage, now: float) -> None:
         if message.topic not in self._answer_kinds:

@@ -6,7 +6,6 @@ from edgerec.home.answers import Answers
 from edgerec.home.automations.inference import AutomationInference
 from edgerec.home.causes.controls import Controls
 from edgerec.home.change import Change
-from edgerec.home.clock import LocalClock
 from edgerec.home.devices.device import Device, State
 from edgerec.home.devices.duplicates import Duplicates
 from edgerec.home.devices.inventory import Devices
@@ -22,7 +21,6 @@ class Classifier:
         devices: Devices,
         answers: Answers,
         automations: AutomationInference,
-        _clock: LocalClock,
         *,
         all_changes: bool,
     ) -> None:
