@@ -14,7 +14,7 @@ from edgerec.importers.recorder_rows import UNKNOWN, context_of, rows_of
 from firmware_bridge.errors import MalformedEvent
 from firmware_bridge.event import Event
 from firmware_bridge.homeassistant.calls import Call, read_call
-from firmware_bridge.homeassistant.presses import ASSISTANT_TYPES, RUN, is_press_type
+from firmware_bridge.homeassistant.presses import RUN, may_show_person
 from firmware_bridge.homeassistant.records import Attributes, Context, EventData, decode
 from firmware_bridge.homeassistant.translator import Translator
 from firmware_bridge.times import LATEST
@@ -75,7 +75,7 @@ class _Reader:
         )
 
     def event(self, kind: str, json: str | None, time: float, context: Context) -> list[Event]:
-        if kind not in ("call_service", RUN, *ASSISTANT_TYPES) and not is_press_type(kind):
+        if kind != "call_service" and not may_show_person(kind):
             # Its data is of no use. If a call has the same context, it is only one of that call's effects.
             if context.user_id and context.id not in self._calls:
                 self.translator.presses.note_signed(context)

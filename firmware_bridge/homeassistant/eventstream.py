@@ -9,6 +9,7 @@ import msgspec
 from firmware_bridge.errors import MalformedEvent, check_size
 from firmware_bridge.event import Event
 from firmware_bridge.homeassistant.calls import read_call
+from firmware_bridge.homeassistant.presses import may_show_person
 from firmware_bridge.homeassistant.records import NO_CONTEXT, Context, EventData, decode
 from firmware_bridge.homeassistant.translator import Translator
 from firmware_bridge.times import LATEST
@@ -60,6 +61,8 @@ class Eventstream:
             return self._state(data, now)
         if data is not None and message.event_type == "call_service":
             return self._call(data, now)
+        if not may_show_person(message.event_type):
+            return ()
         return self._translator.bus_event(message.event_type, data or EventData(), self._estimate(now))
 
     def _state(self, data: EventData, now: float) -> list[Event]:

@@ -31,7 +31,12 @@ _AT_ONCE = 1.0  # seconds within which a run or a call follows the event that it
 
 
 @lru_cache(maxsize=1024)
-def is_press_type(kind: str) -> bool:
+def may_show_person(kind: str) -> bool:
+    """Whether `Presses.find` has any use for the data of an event of this type."""
+    return kind == RUN or kind in ASSISTANT_TYPES or _is_press_type(kind)
+
+
+def _is_press_type(kind: str) -> bool:
     return kind in PRESS_TYPES or _PRESS_WORD.search(kind) is not None
 
 
@@ -49,11 +54,9 @@ class Presses:
             return self._behind_run(text(data.source) or "", time, context)
         if kind in ASSISTANT_TYPES:
             self._announced = entity_ids(data.entity_id), time
-        elif is_press_type(kind):
+        elif _is_press_type(kind):
             self._heard = time
             return None if _NO_PRESS.search(text(data.command) or "") else (kind, context)
-        elif context.user_id:
-            self.note_signed(context)
         return None
 
     def note_signed(self, context: Context) -> None:
@@ -71,7 +74,7 @@ class Presses:
         named = _EVENT_SOURCE.fullmatch(source)
         if run.parent_id and (signed := self._signed.pop(run.parent_id, None)):
             return named[1] if named else "user_event", signed
-        if named and is_press_type(named[1]) and time - self._heard >= _AT_ONCE:
+        if named and _is_press_type(named[1]) and time - self._heard >= _AT_ONCE:
             return named[1], Context(run.parent_id)
         if _OTHER_SOURCE.fullmatch(source) and time - self._heard >= _AT_ONCE:
             return "device_trigger", Context(run.parent_id)
