@@ -27,6 +27,17 @@ DEEP = {"batch": 1024, "width": 50, "learning_rate": 0.003, "epochs": 4, "dropou
 MODELS = {"fossil": SHALLOW, "fpmc": SHALLOW, "sasrec": DEEP, "bert4rec": DEEP, "caser": DEEP}
 
 
+class Stored(torch.nn.Module):
+    """RecBole's scores for each user, as a model."""
+
+    def __init__(self, scores):
+        super().__init__()
+        self.scores = scores
+
+    def forward(self, batch):
+        return self.scores[batch["user"]]
+
+
 def ours(protocol, name, **settings):
     torch.manual_seed(0)
     recipe = protocol.recipe(name, MODELS[name] | settings)
@@ -40,7 +51,7 @@ def ours(protocol, name, **settings):
     examples = recipe.epochs * len(protocol.split.training["label"])
     timing = {"examples": examples, "wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
     with learner.averaged():
-        return timing, protocol.score(model.eval(), "validation", 0)["ndcg@20"]
+        return timing, protocol.score(model.eval(), "validation", 0).means["ndcg@20"]
 
 
 def theirs(protocol, name, python):
@@ -54,7 +65,7 @@ def theirs(protocol, name, python):
             sys.exit(done.stderr)
         timing = json.loads(Path(folder, "timing.json").read_text())
         scores = torch.from_numpy(np.load(Path(folder, "scores.npy")))
-    return timing, protocol.score(lambda batch: scores[batch["user"]], "validation", 0)["ndcg@20"]
+    return timing, protocol.score(Stored(scores), "validation", 0).means["ndcg@20"]
 
 
 def main(ratings, python, *names):

@@ -1,7 +1,7 @@
 """Evaluating and training on whole histories, for Python callers and for the commands of the same names."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import tzinfo
@@ -32,7 +32,8 @@ def evaluate(
 ) -> dict[str, Any]:
     """Score models and the baselines on a history. Returns the document that `evaluate --json` prints.
 
-    A model is a file, "starter", a baseline's name, or the name of a model to train first.
+    A model is a file, "starter", a baseline's name, or a model to train first: by its name, or as
+    "package.module:Class" for your own.
     Raises `TooLittleHistory`, `HistoryError`, `ModelError` or `ArgumentError`.
     """
     given = arguments.one_or_more("models", models)
@@ -50,6 +51,7 @@ def train(
     out: Place,
     *,
     model: str = "habit",
+    settings: Mapping[str, object] | None = None,
     routines: Place | None = None,
     timezone: str | tzinfo | None = None,
     all_changes: bool = False,
@@ -57,12 +59,17 @@ def train(
 ) -> dict[str, Any]:
     """Train one model, and write it to `out`. Returns the document that `train --json` prints.
 
+    `model` is a name, or "package.module:Class" for your own; `settings` change its sizes and its training.
     If `out` ends in `.onnx`, it gets the hub's file, exported and verified; otherwise a checkpoint. Under
     torchrun only the first process writes, and the others return an empty document. This needs the `train`
     extra. Raises `TooLittleHistory`, `HistoryError`, `ModelError` or `ArgumentError`.
     """
     sources, path = arguments.one_or_more("histories", histories), arguments.path("out", out)
     name = "habit" if model == "starter" else arguments.optional_text("model", model) or ""
+    if settings is not None and not isinstance(settings, Mapping):
+        raise ArgumentError(f"settings must be a dict, not {settings!r:.60}")
+    if settings and name == "habit":
+        raise ModelError("habit is tuned from the starter, so its settings are fixed")
     routines_file = None if routines is None else arguments.path("routines", routines)
     seed = arguments.whole_number("seed", seed, 0, MAX_SEED)
     with needing_train_extra():
@@ -74,7 +81,7 @@ def train(
     timelines = [_timeline(source, timezone, all_changes) for source in sources]
     check_out(path, *(Path(timeline.history.name) for timeline in timelines), *filter(None, [routines_file]))
     with _naming_files(), distributed.process_group():
-        checkpoint, improved, scores = trainer.train(name, timelines, seed, routines_file)
+        checkpoint, improved, scores = trainer.train(name, timelines, seed, routines_file, settings)
         if distributed.rank():
             return {}
     ranks = {key: [rank for scored in scores for rank in scored[key].ranks] for key in scores[0]}
@@ -111,15 +118,18 @@ def _timeline(source: object, timezone: str | tzinfo | None, all_changes: bool) 
 def _scorer(name: str, timeline: Timeline, seed: int) -> Scorer:
     if name == "starter":
         return ModelFile.open(None)
-    if Path(name).is_file() or not name.isalnum():
+    # What has a colon is a class, unless it ends as a model file does.
+    custom = ":" in name and not name.lower().endswith(".onnx")
+    if Path(name).is_file() or not (custom or name.isalnum()):
         return ModelFile.open(arguments.path("models", name))
     with needing_train_extra():
         from edgerec.models.eager import EagerModel
         from edgerec.models.registry import MODELS
         from edgerec.training import trainer
 
-    if name not in MODELS:
+    if not custom and name not in MODELS:
         raise ModelError(
-            f"{name!r} is neither a file nor one of {', '.join(('starter', *MODELS, *BASELINES))}"
+            f"{name!r} is neither a file nor one of {', '.join(('starter', *MODELS, *BASELINES))}; "
+            "name your own model as package.module:Class"
         )
     return EagerModel(trainer.train(name, [timeline], seed).checkpoint.model)

@@ -3,7 +3,9 @@ from pathlib import Path
 import click
 
 from edgerec.cli import options
+from edgerec.cli.model_options import read_settings
 from edgerec.cli.settings import subcommand
+from edgerec.files import check_out
 
 
 @subcommand("benchmark")
@@ -15,7 +17,7 @@ from edgerec.cli.settings import subcommand
     metavar="NAME",
     multiple=True,
     help="Repeatable. `all` is the paper's table; smartsense-act, -seq, -reg and -all are its ablations. "
-    "Default: pop and the paper's own model.",
+    "Name your own as package.module:Class. Default: pop and the paper's own model.",
 )
 @click.option("--seeds", type=click.IntRange(1, 100), default=3, help="Runs of each model, from --seed up.")
 @options.seed
@@ -36,11 +38,21 @@ from edgerec.cli.settings import subcommand
     help="Change a setting. Among several values, validation data chooses. Repeatable.",
 )
 @click.option("--search", is_flag=True, help="For ratings: choose L, lambda and L2 from the paper's grid.")
+@click.option(
+    "--validation-in-history",
+    is_flag=True,
+    help="For ratings: at test, a user's validation items are the latest of their history.",
+)
 @click.option("--validation", is_flag=True, help="Report on the validation data, and score no test data.")
 @click.option(
     "--plots",
     type=click.Path(file_okay=False, path_type=Path),
     help="A folder for SmartSense's analyses, or a search's plot of NDCG against lambda.",
+)
+@click.option(
+    "--predictions",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A CSV file to write, with each target's rank for each model and seed.",
 )
 @options.as_json
 def command(
@@ -53,8 +65,10 @@ def command(
     routines: Path | None,
     settings: tuple[str, ...],
     search: bool,
+    validation_in_history: bool,
     validation: bool,
     plots: Path | None,
+    predictions: Path | None,
     as_json: bool,
 ) -> None:
     """Reproduce a paper's table on its data."""
@@ -64,12 +78,14 @@ def command(
         raise click.UsageError(
             "--search is for `benchmark ratings`; to search here, give --set several values"
         )
-    grid: dict[str, list[object]] = {}
-    for setting in settings:
-        key, equals, values = setting.partition("=")
-        if not equals:
-            raise click.BadParameter(f"{setting!r} is not NAME=VALUE", param_hint="--set")
-        grid[key.strip().replace("-", "_")] = [value.strip() for value in values.split(",")]
+    if paper == "smartsense" and validation_in_history:
+        raise click.UsageError("--validation-in-history is for `benchmark ratings`")
+    grid = {
+        key: [value.strip() for value in text.split(",")] for key, text in read_settings(settings).items()
+    }
+    if predictions:
+        logs = [*data.glob("*.pkl"), data / "routine_device_corpus.txt", data / "names.json"]
+        check_out(predictions, data, *logs, *filter(None, [routines]))
 
     from edgerec.papers.protocol import Protocol
     from edgerec.papers.ratings_protocol import RatingsProtocol
@@ -78,18 +94,19 @@ def command(
     from edgerec.papers.text import results_text
 
     protocol: Protocol = (
-        RatingsProtocol(data)
+        RatingsProtocol(data, validation_in_history=validation_in_history)
         if paper == "ratings"
         else SmartSenseProtocol(data, by_session=split == "sessions", routines=routines)
     )
     document = run(
         protocol,
-        [name.lower() for name in names],
+        [name if ":" in name else name.lower() for name in names],
         range(seed, seed + seeds),
         grid,
         "validation" if validation else "test",
         plots,
         search=search,
+        predictions=predictions,
     )
     if as_json:
         options.print_json(document)

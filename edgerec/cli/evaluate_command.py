@@ -14,7 +14,8 @@ from edgerec.cli.settings import subcommand
     metavar="NAME_OR_FILE",
     multiple=True,
     default=["starter"],
-    help="A file, starter, a baseline, or a model to train first: habit, pointer, sfmsm … Repeatable.",
+    help="A file, starter, a baseline, or a model to train first: habit, pointer, sfmsm …, "
+    "or your own as package.module:Class. Repeatable.",
 )
 @options.timezone
 @options.all_changes

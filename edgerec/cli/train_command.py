@@ -3,6 +3,7 @@ from pathlib import Path
 import click
 
 from edgerec.cli import options
+from edgerec.cli.model_options import read_settings
 from edgerec.cli.settings import subcommand
 
 
@@ -14,7 +15,14 @@ from edgerec.cli.settings import subcommand
     metavar="NAME",
     default="habit",
     help="habit (tunes the starter), pointer, smartsense, sfmsm, fossil, fism, fpmc, bpr, fmc, transrec, "
-    "caser, sasrec, bert4rec, carnn or siar.",
+    "caser, sasrec, bert4rec, carnn, siar, or your own as package.module:Class.",
+)
+@click.option(
+    "--set",
+    "assignments",
+    metavar="NAME=VALUE",
+    multiple=True,
+    help="Change a setting of the model, such as width=64 or members=4. Repeatable.",
 )
 @click.option("--routines", type=options.PATH, help="For smartsense: a line of devices for each routine.")
 @options.timezone
@@ -26,6 +34,7 @@ def command(
     histories: tuple[Path, ...],
     out: Path,
     model: str,
+    assignments: tuple[str, ...],
     routines: Path | None,
     timezone: str | None,
     all_changes: bool,
@@ -42,8 +51,11 @@ def command(
     from edgerec.importers.history import load_history
     from edgerec.jobs import train
 
+    settings = read_settings(assignments)
     loaded = [load_history(path, timezone, bases=bases, mapping=mapping) for path in histories]
-    document = train(loaded, out, model=model, routines=routines, all_changes=all_changes, seed=seed)
+    document = train(
+        loaded, out, model=model, settings=settings, routines=routines, all_changes=all_changes, seed=seed
+    )
     if not document:
         return  # under torchrun, the first process writes and prints
     if not document["improved"]:
@@ -52,7 +64,8 @@ def command(
         agreement = f"the same first entry as torch on {file['agreement']:.1%} of {file['samples']} inputs"
         click.echo(f"Wrote {out}: {file['bytes'] / 1024:.0f} KiB, with {agreement}.", err=True)
     else:
-        click.echo(f"Wrote {out}; `edgerec export` makes the hub's file from it.", err=True)
+        export = f"edgerec export --model {model}" if ":" in model else "edgerec export"
+        click.echo(f"Wrote {out}; `{export}` makes the hub's file from it.", err=True)
     click.echo("The model holds no history. Give the hub this home's past with `edgerec import`.", err=True)
     if as_json:
         options.print_json(document)

@@ -1,9 +1,11 @@
 """The interface of every model."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 from torch import Tensor, nn
 
+from edgerec.models.augmentation import blank_actions, shift_weekdays
 from edgerec.models.recipe import Recipe
 from edgerec.recommend.model_file import ModelInfo
 
@@ -37,6 +39,14 @@ class Model(nn.Module):
         """What a training step minimises: here, the cross-entropy over the possible actions."""
         return nn.functional.cross_entropy(possible(self(batch), batch), batch["label"])
 
+    def training_loss(self, batch: Batch) -> Tensor:
+        """`loss`, after the augmentation that the recipe asks for."""
+        return self.loss(blank_actions(shift_weekdays(batch, self.recipe.shifted), self.recipe.blanked))
+
+    def networks(self) -> Sequence["Model"]:
+        """The members of an ensemble, or else the model itself."""
+        return (self,)
+
     def use_examples(self, examples: Batch) -> None:
         """Offers the training examples, for whatever is counted and not learned."""
 
@@ -59,5 +69,5 @@ class _OneList(nn.Module):
         self.model = model
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        batch = {name: value[None] for name, value in zip(self.model.inputs, inputs, strict=True)}
+        batch = {name: value[None] for name, value in zip(self.model.info.inputs, inputs, strict=True)}
         return (self.model(batch).reshape(-1).softmax(0),)

@@ -5,26 +5,33 @@ from torch import Tensor, nn
 
 from edgerec.home.habits.window import LENGTH
 from edgerec.models.base import Batch, Model
-from edgerec.models.layers import Dropout, embedding, vectors, working_precision
-from edgerec.models.recipe import Recipe
+from edgerec.models.layers import Dropout, Linear, embedding, linear, vectors, working_precision
+from edgerec.models.recipe import Recipe, Size
 
-HORIZONTAL, VERTICAL = 8, 4  # filters of each height, and filters down the window
+
+class CaserRecipe(Recipe, frozen=True):
+    """Caser's settings."""
+
+    horizontal: Size = 8  # filters of each height
+    vertical: Size = 4  # filters down the window
 
 
 class Caser(Model):
     inputs = ("items",)
-    recipe = Recipe(learning_rate=3e-3, l2=1e-5, batch=512, epochs=60, patience=4, dropout=0.3, bfloat16=True)
+    recipe: CaserRecipe = CaserRecipe(
+        learning_rate=3e-3, l2=1e-5, batch=512, epochs=60, patience=4, dropout=0.3, bfloat16=True
+    )
 
     def build(self) -> None:
-        width = self.recipe.width
+        width, horizontal, vertical = self.recipe.width, self.recipe.horizontal, self.recipe.vertical
         self.items = embedding(self.action_count + 1, width)
-        self.horizontal = nn.ParameterList(vectors(HORIZONTAL, h * width) for h in range(1, LENGTH + 1))
-        self.thresholds = nn.Parameter(torch.zeros(LENGTH * HORIZONTAL))
-        self.vertical = nn.Linear(LENGTH, VERTICAL)
+        self.horizontal = nn.ParameterList(vectors(horizontal, h * width) for h in range(1, LENGTH + 1))
+        self.thresholds = nn.Parameter(torch.zeros(LENGTH * horizontal))
+        self.vertical = nn.Linear(LENGTH, vertical)
         self.dropout = Dropout(self.recipe.dropout)
-        self.hidden = nn.Linear(LENGTH * HORIZONTAL + VERTICAL * width, width)
+        self.hidden = Linear(LENGTH * horizontal + vertical * width, width)
         self.users = embedding(self.user_count, width, 1 / width) if self.user_count > 1 else None
-        self.output = nn.Linear(2 * width if self.users else width, self.action_count)
+        self.output = Linear(2 * width if self.users else width, self.action_count)
 
     def forward(self, batch: Batch) -> Tensor:
         rows = working_precision(self.items(batch["items"]))
@@ -44,6 +51,6 @@ class Caser(Model):
             for height, filters in enumerate(self.horizontal, 1)
             for start in range(LENGTH - height + 1)
         ]
-        responses = (torch.cat(placed) @ rows.flatten(1).T).view(len(placed), HORIZONTAL, -1)
+        responses = linear(rows.flatten(1), torch.cat(placed)).T.contiguous().view(len(placed), -1, len(rows))
         strongest = [height.amax(0) for height in responses.split(list(range(LENGTH, 0, -1)))]
         return (torch.cat(strongest).T + self.thresholds.to(rows.dtype)).relu()

@@ -9,13 +9,15 @@ from torch.nn.functional import logsigmoid
 
 from edgerec.models.base import Batch, Model
 from edgerec.models.layers import embedding
-from edgerec.models.recipe import Recipe, Weight
+from edgerec.models.recipe import Recipe, Size, Weight
 from edgerec.models.records import Records
 
 
-class Settings(Recipe, frozen=True):
+class FactorisedRecipe(Recipe, frozen=True):
+    """The settings of the models that train on a target and drawn negatives."""
+
     learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.02
-    width: Annotated[int, Meta(ge=1, le=512)] = 20
+    width: Size = 20  # as in the S-FMSM paper
     alpha: Weight = 0.001  # L2 on the parameters that an example touches
     negatives: Annotated[int, Meta(ge=1, le=100)] = 16
 
@@ -44,7 +46,7 @@ def dot(vectors: Tensor, candidates: Tensor) -> Tensor:
 
 
 class Factorised(Model):
-    recipe: Settings = Settings()
+    recipe: FactorisedRecipe = FactorisedRecipe()
     # Every item that each user has had, where a ratings file tells. Those are never negatives.
     records: Records | None = None
 

@@ -3,6 +3,10 @@
 import torch
 from torch import Tensor, nn
 
+_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+_IMAGES = 16  # on one thread, torch hands a 1x1 convolution to oneDNN only from this batch size up
+_FEWEST_ROWS = 512  # for fewer, preparing the convolution costs about what it saves
+
 
 def embedding(count: int, width: int, spread: float | None = None) -> nn.Embedding:
     table = nn.Embedding(count, width)
@@ -23,6 +27,26 @@ def working_precision(rows: Tensor) -> Tensor:
     """Autocast alone leaves residuals in float32, and converts them again at every matrix."""
     kind = rows.device.type
     return rows.to(torch.get_autocast_dtype(kind)) if torch.is_autocast_enabled(kind) else rows
+
+
+def linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`nn.functional.linear` on a matrix of rows, faster for large float32 batches on a CPU.
+
+    torch multiplies float32 matrices with MKL, but convolves with oneDNN, which was measured at up to twice
+    MKL's speed on an AMD processor with AVX-512. So the product is written as a 1x1 convolution.
+    """
+    suits = _ONEDNN and rows.is_cpu and rows.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    if not suits or len(rows) < _FEWEST_ROWS or len(rows) % _IMAGES:
+        return nn.functional.linear(rows, weight, bias)
+    images = rows.reshape(_IMAGES, -1, 1, rows.shape[1]).permute(0, 3, 1, 2)  # channels last, so no copy
+    return nn.functional.conv2d(images, weight[..., None, None], bias).permute(0, 2, 3, 1).flatten(0, 2)
+
+
+class Linear(nn.Linear):
+    """`nn.Linear` on a matrix of rows, computed by `linear`."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return linear(input, self.weight, self.bias)
 
 
 class Dropout(nn.Module):

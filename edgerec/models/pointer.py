@@ -1,77 +1,50 @@
 """pointer: a transformer over the window whose positions vote for their own control and device."""
 
-from typing import Annotated
-
 import torch
-from msgspec import Meta
 from torch import Tensor, nn
 
 from edgerec.home.habits.window import AGE, CONTROL, DEVICE, GAP, GAP_BINS, HOUR, LENGTH, WEEKDAY, Vocabulary
-from edgerec.models.base import Batch, Model, possible
+from edgerec.models.base import Batch, Model
 from edgerec.models.layers import embedding, vectors, working_precision
-from edgerec.models.recipe import Recipe, Share
-from edgerec.models.transformer import Layer
+from edgerec.models.transformer import Layer, TransformerRecipe
 
-HEADS, WEEK = 4, 7 * 24
+WEEK = 7 * 24  # hours
 
 
-class Settings(Recipe, frozen=True):
-    width: Annotated[int, Meta(ge=HEADS, le=512, multiple_of=HEADS)] = 48
-    layers: Annotated[int, Meta(ge=1, le=12)] = 2
-    relations: bool = True  # whether a token is told how it stands to now and to the other actions
-    shifted: Share = 0.0  # of the training examples, moved to other weekdays
-    members: Annotated[int, Meta(ge=1, le=16)] = (
-        1  # networks, trained apart, whose probabilities are averaged
-    )
+class PointerRecipe(TransformerRecipe, frozen=True):
+    """The settings of `pointer`."""
+
+    relations: bool = True  # whether a token is told its age, and which other actions it repeats
 
 
 class Pointer(Model):
+    """Scores an action by a linear layer, plus the votes of the window's actions for it and its device."""
+
     inputs = ("window", "now")
-    recipe: Settings = Settings(learning_rate=2e-3, l2=1e-5, epochs=60, patience=5, bfloat16=True)
-
-    def build(self) -> None:
-        vocabulary = Vocabulary(self.info.vocabulary or ())
-        self.members = nn.ModuleList(
-            PointerNetwork(vocabulary, self.recipe) for _ in range(self.recipe.members)
-        )
-
-    def forward(self, batch: Batch) -> Tensor:
-        logits: list[Tensor] = [member(batch["window"], batch["now"]) for member in self.members]
-        return torch.stack(logits).log_softmax(-1).logsumexp(0) if len(logits) > 1 else logits[0]
-
-    def loss(self, batch: Batch) -> Tensor:
-        logits = (possible(member(*self._shifted(batch)), batch) for member in self.members)
-        return torch.stack([nn.functional.cross_entropy(one, batch["label"]) for one in logits]).sum()
-
-    def _shifted(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """Weekdays let a network learn its examples by heart, so some are moved by whole days."""
-        window, now = batch["window"].clone(), batch["now"].clone()
-        days = torch.randint_like(now[:, :1], 7) * (torch.rand_like(now[:, :1].float()) < self.recipe.shifted)
-        window[..., WEEKDAY], now[:, :1] = (window[..., WEEKDAY] + days) % 7, (now[:, :1] + days) % 7
-        return window, now
-
-
-class PointerNetwork(nn.Module):
+    recipe: PointerRecipe = PointerRecipe(
+        learning_rate=2e-3, l2=1e-5, epochs=60, patience=5, bfloat16=True, width=48, heads=4
+    )
     devices_of: Tensor
 
-    def __init__(self, vocabulary: Vocabulary, recipe: Settings) -> None:
-        super().__init__()
-        width, actions = recipe.width, len(vocabulary.actions)
+    def build(self) -> None:
+        recipe, vocabulary = self.recipe, Vocabulary(self.info.vocabulary or ())
+        width, heads, actions = recipe.width, recipe.heads, self.action_count
         sizes = {DEVICE: len(vocabulary.devices) + 1, CONTROL: actions + 1, WEEKDAY: 7, HOUR: 24}
         sizes |= {AGE: GAP_BINS, GAP: GAP_BINS}
         self.columns = nn.ModuleList(embedding(sizes[column], width) for column in sorted(sizes))
         self.positions = vectors(LENGTH + 1, width)
         self.relations = Relations(width) if recipe.relations else None
-        self.same_control = nn.Parameter(torch.zeros(HEADS, 1, 1))
-        self.same_device = nn.Parameter(torch.zeros(HEADS, 1, 1))
-        self.hours_apart = nn.Parameter(torch.zeros(47, HEADS))
-        self.layers = nn.ModuleList(Layer(width, HEADS, recipe.dropout) for _ in range(recipe.layers))
+        self.same_control = nn.Parameter(torch.zeros(heads, 1, 1))
+        self.same_device = nn.Parameter(torch.zeros(heads, 1, 1))
+        self.hours_apart = nn.Parameter(torch.zeros(47, heads))
+        self.layers = nn.ModuleList(Layer(recipe) for _ in range(recipe.layers))
         self.output = nn.Linear(width, actions)
         self.votes = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 2))
         devices = [vocabulary.devices[key] for key, _ in vocabulary.actions]
         self.register_buffer("devices_of", torch.tensor(devices), persistent=False)
 
-    def forward(self, window: Tensor, now: Tensor) -> Tensor:
+    def forward(self, batch: Batch) -> Tensor:
+        window, now = batch["window"], batch["now"]
         # The query token is an action with no device, at the present time.
         query = nn.functional.pad(now, (WEEKDAY, GAP - HOUR))
         tokens = torch.cat((window, query[:, None]), 1)
@@ -82,7 +55,7 @@ class PointerNetwork(nn.Module):
         if self.relations:
             rows = rows + self.relations(tokens, same_control, same_device)
         apart = (hour - hour.mT + 23).flatten()
-        bias = self.hours_apart.T.index_select(1, apart).view(HEADS, *same_control.shape).transpose(0, 1)
+        bias = self.hours_apart.T.index_select(1, apart).view(-1, *same_control.shape).transpose(0, 1)
         bias = self.same_control * same_control[:, None] + self.same_device * same_device[:, None] + bias
         rows, bias = working_precision(rows), working_precision(bias)
         for layer in self.layers:

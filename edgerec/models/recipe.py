@@ -10,7 +10,8 @@ from edgerec.errors import ModelError
 
 Count = Annotated[int, Meta(ge=1, le=1_000_000)]
 Weight = Annotated[float, Meta(ge=0, le=1000)]
-Share = Annotated[float, Meta(ge=0, le=0.9)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Size = Annotated[int, Meta(ge=1, le=512)]
 
 
 class Recipe(msgspec.Struct, frozen=True):
@@ -25,11 +26,15 @@ class Recipe(msgspec.Struct, frozen=True):
     average: Annotated[float, Meta(gt=0, le=100)] = 0.5  # epochs over which the weights are averaged
     keep: Literal["loss", "rank"] = "loss"  # what makes a validation epoch the best
     bfloat16: bool = False  # while training, on processors that have it
-    width: Annotated[int, Meta(ge=2, le=512, multiple_of=2)] = 50
-    dropout: Share = 0.1
+    width: Size = 50  # of embeddings and hidden layers
+    dropout: Annotated[float, Meta(ge=0, le=0.9)] = 0.1
+    members: Annotated[int, Meta(ge=1, le=16)] = 1  # networks whose probabilities are averaged
+    shifted: Share = 0.0  # of the training examples, moved to other weekdays
+    blanked: Share = 0.0  # of the actions in the training windows, replaced by an unknown one
 
     def settings(self) -> dict[str, object]:
-        return msgspec.structs.asdict(self)
+        """As plain data, which JSON and a checkpoint can hold."""
+        return dict(msgspec.to_builtins(self))
 
     def changed(self, settings: Mapping[str, object]) -> Self:
         """A copy with these settings, which may be given as text."""

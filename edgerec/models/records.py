@@ -33,13 +33,17 @@ class Records:
         held: Tensor = self._keys[torch.searchsorted(self._keys, keys).clamp(max=len(self._keys) - 1)] == keys
         return held
 
-    def rows(self, users: Tensor) -> Tensor:
-        """The users' rows, dense."""
+    def pairs(self, users: Tensor) -> tuple[Tensor, Tensor]:
+        """For each record of these users: the user's place among them, and the item."""
         counts = self.counts[users]
         row = torch.repeat_interleave(counts)
         places = torch.arange(len(row)) + (self._starts[users] - counts.cumsum(0) + counts)[row]
+        return row, self.items[places]
+
+    def rows(self, users: Tensor) -> Tensor:
+        """The users' rows, dense."""
         dense = torch.zeros(len(users), self.shape[1], dtype=torch.bool)
-        dense[row, self.items[places]] = True
+        dense[self.pairs(users)] = True
         return dense
 
     def draw_outside(self, users: Tensor, count: int) -> Tensor:

@@ -10,11 +10,14 @@ from edgerec.models.bert4rec import BERT4Rec
 from edgerec.models.bpr import BPR
 from edgerec.models.carnn import CARNN
 from edgerec.models.caser import Caser
+from edgerec.models.custom import import_model_class, is_custom, reporting_errors
+from edgerec.models.ensemble import Ensemble
 from edgerec.models.fism import FISM
 from edgerec.models.fmc import FMC
 from edgerec.models.fpmc import FPMC
 from edgerec.models.habit import HabitModel
 from edgerec.models.pointer import Pointer
+from edgerec.models.recipe import Recipe
 from edgerec.models.sasrec import SASRec
 from edgerec.models.sfmsm import SFMSM, Fossil
 from edgerec.models.siar import SIAR
@@ -43,8 +46,14 @@ MODELS: dict[str, type[Model]] = {cls.__name__.lower().removesuffix("model"): cl
 
 
 def model_class(name: str) -> type[Model]:
+    """A model of edgerec's by its name, or the user's own, which is imported, by `package.module:Class`."""
+    if is_custom(name):
+        return import_model_class(name)
     if name not in MODELS:
-        raise ModelError(f"{name!r} is not a model that can be trained; choose from {', '.join(MODELS)}")
+        raise ModelError(
+            f"{name!r} is not a model that can be trained; choose from {', '.join(MODELS)}, "
+            "or name your own as package.module:Class"
+        )
     return MODELS[name]
 
 
@@ -58,9 +67,18 @@ def new_model(
     cls = model_class(name)
     info = ModelInfo(
         model=name,
-        inputs=cls.inputs,
+        inputs=tuple(cls.inputs),
         vocabulary=None if cls.scores_candidates else tuple(vocabulary),
         habit_features=features.FEATURES if "habits" in cls.inputs else (),
         activity_features=activity.FEATURES if "activity" in cls.inputs else (),
     )
-    return cls(info, cls.recipe.changed(settings or {}), users)
+    return build_model(cls, info, cls.recipe.changed(settings or {}), users)
+
+
+def build_model(cls: type[Model], info: ModelInfo, recipe: Recipe, users: int = 1) -> Model:
+    """One network of the class, or an ensemble of as many as the recipe asks for."""
+    if recipe.members > 1 and cls.outputs != Model.outputs:
+        raise ModelError(f"{info.model} has several outputs, so it cannot form an ensemble")
+    with reporting_errors(info.model, "build"):
+        members = [cls(info, recipe, users) for _ in range(recipe.members)]
+    return Ensemble(members) if len(members) > 1 else members[0]

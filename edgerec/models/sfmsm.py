@@ -12,24 +12,27 @@ from msgspec import Meta
 from torch import Tensor
 
 from edgerec.home.habits.window import LENGTH
-from edgerec.models import factorised
 from edgerec.models.base import Batch
-from edgerec.models.factorised import Factorised, Lookup, dot
+from edgerec.models.factorised import Factorised, FactorisedRecipe, Lookup, dot
 from edgerec.models.fism import FISM
 from edgerec.models.records import Records
 
 
-class FossilSettings(factorised.Settings, frozen=True):
+class FossilRecipe(FactorisedRecipe, frozen=True):
+    """Fossil's settings."""
+
     order: Annotated[int, Meta(ge=1, le=LENGTH)] = 3  # L
 
 
-class Settings(FossilSettings, frozen=True):
+class SFMSMRecipe(FossilRecipe, frozen=True):
+    """S-FMSM's settings."""
+
     mix: Annotated[float, Meta(ge=0, le=1)] = 0.4  # λ
 
 
 class Fossil(FISM):
     inputs = ("user", "items")
-    recipe: FossilSettings = FossilSettings()
+    recipe: FossilRecipe = FossilRecipe()
     misfit = Factorised.misfit
 
     def build(self) -> None:
@@ -53,7 +56,7 @@ class Fossil(FISM):
 
 
 class SFMSM(Fossil):
-    recipe: Settings = Settings()
+    recipe: SFMSMRecipe = SFMSMRecipe()
 
     cosines: Tensor
 

@@ -8,14 +8,14 @@ from torch import Tensor, nn
 from edgerec.home.habits.window import CONTROL, DEVICE, HOUR, LENGTH, WEEKDAY, Vocabulary
 from edgerec.models.base import Batch, Model
 from edgerec.models.layers import embedding, three_hours, vectors
-from edgerec.models.recipe import Recipe, Weight
+from edgerec.models.recipe import Weight
 from edgerec.models.routine_loss import RoutineLoss
-from edgerec.models.transformer import Activation, Layer
-
-LAYERS, HEADS = 2, 2
+from edgerec.models.transformer import Activation, Layer, TransformerRecipe
 
 
-class Settings(Recipe, frozen=True):
+class SmartSenseRecipe(TransformerRecipe, frozen=True):
+    """SmartSense's settings. The sizes are those of both encoders."""
+
     without: Literal["nothing", "act", "seq", "reg", "all"] = "nothing"  # the paper's ablations
     # What the paper leaves open.
     activation: Activation = "gelu"
@@ -28,9 +28,9 @@ class Settings(Recipe, frozen=True):
 class QueriedEncoder(nn.Module):
     """f(X, q): transformer layers over the rows of X, then their mean weighted by attention to q."""
 
-    def __init__(self, recipe: Settings, query_width: int) -> None:
+    def __init__(self, recipe: SmartSenseRecipe, query_width: int) -> None:
         super().__init__()
-        layers = (Layer(recipe.width, HEADS, recipe.dropout, recipe.activation) for _ in range(LAYERS))
+        layers = (Layer(recipe, recipe.activation) for _ in range(recipe.layers))
         self.layers = nn.Sequential(*layers)
         self.key = nn.Linear(recipe.width, query_width)
         self.attention = nn.Softmax(1)
@@ -44,7 +44,7 @@ class QueriedEncoder(nn.Module):
 
 class SmartSense(Model):
     inputs = ("window", "now")
-    recipe: Settings = Settings(
+    recipe: SmartSenseRecipe = SmartSenseRecipe(
         learning_rate=1e-3, l2=1e-5, batch=1024, patience=10, average=1, bfloat16=True
     )
 
@@ -56,9 +56,9 @@ class SmartSense(Model):
         self.controls = embedding(self.action_count + 1, width, recipe.spread)
         self.weekdays, self.hours = embedding(7, width, recipe.spread), embedding(8, width, recipe.spread)
         self.action_query = vectors(width)
-        self.action_encoder = QueriedEncoder(recipe, width) if self._has("act") else None
+        self.action_encoder = QueriedEncoder(recipe, width) if self.has("act") else None
         self.positions = nn.Parameter(torch.randn(LENGTH, width) * recipe.position_spread)
-        self.sequence_encoder = QueriedEncoder(recipe, 2 * width) if self._has("seq") else None
+        self.sequence_encoder = QueriedEncoder(recipe, 2 * width)
         self.output = None if recipe.tied else nn.Linear(width, self.action_count, bias=False)
         self.routine_loss: RoutineLoss | None = None
 
@@ -73,7 +73,8 @@ class SmartSense(Model):
             actions = self.encode_actions(parts)
         rows = actions.view(len(window), LENGTH, -1) + self.positions.to(actions.dtype)
         query = torch.cat((self.weekdays(now[:, 0]), self.hours(three_hours(now[:, 1]))), 1)
-        summary = self.sequence_encoder(rows, query) if self.sequence_encoder else rows.mean(1)
+        # The paper's ablation keeps the layers and averages their outputs, which is what a zero query does.
+        summary = self.sequence_encoder(rows, query if self.has("seq") else torch.zeros_like(query))
         return nn.functional.linear(summary, self.output.weight if self.output else self.controls.weight[1:])
 
     def encode_actions(self, parts: Tensor) -> Tensor:
@@ -83,14 +84,15 @@ class SmartSense(Model):
         return self.action_encoder(rows, self.action_query) if self.action_encoder else rows.mean(1)
 
     def use_routines(self, routines: list[list[int]]) -> None:
-        if routines and self._has("reg"):
+        if routines and self.has("reg"):
             self.routine_loss = RoutineLoss(routines, self.devices.num_embeddings - 1)
 
     def loss(self, batch: Batch) -> Tensor:
         penalty = self.routine_loss(self.devices.weight) if self.routine_loss else 0.0
         return super().loss(batch) + self.recipe.routine_weight * penalty
 
-    def _has(self, part: str) -> bool:
+    def has(self, part: str) -> bool:
+        """False if an ablation leaves out this part: "act", "seq" or "reg"."""
         return self.recipe.without not in (part, "all")
 
 

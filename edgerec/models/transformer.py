@@ -1,27 +1,43 @@
 """The transformer layer that SmartSense, pointer, SASRec and BERT4Rec share."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
+import torch
+from msgspec import Meta
 from torch import Tensor, nn
 
-from edgerec.models.layers import Dropout, working_precision
+from edgerec.models.layers import Dropout, Linear, linear, working_precision
+from edgerec.models.recipe import Recipe, Size
 
 Activation = Literal["relu", "gelu"]
 
 
-class Layer(nn.Module):
-    """Multi-head attention, then a feed-forward d → 4d → d; dropout, a residual and layer norm after each."""
+class TransformerRecipe(Recipe, frozen=True):
+    """The sizes of a transformer. The defaults are those of the SmartSense paper."""
 
-    def __init__(self, width: int, heads: int, dropout: float, activation: Activation = "relu") -> None:
+    layers: Annotated[int, Meta(ge=1, le=12)] = 2
+    heads: Size = 2
+    expansion: Annotated[int, Meta(ge=1, le=16)] = 4  # the feed-forward layer is this many times as wide
+
+    def __post_init__(self) -> None:
+        if self.width % self.heads:
+            raise ValueError(f"width ({self.width}) must be a multiple of heads ({self.heads})")
+
+
+class Layer(nn.Module):
+    """Multi-head attention, then a feed-forward network; dropout, a residual and layer norm after each."""
+
+    def __init__(self, recipe: TransformerRecipe, activation: Activation = "relu") -> None:
         super().__init__()
-        self.heads = heads
-        self.project = nn.Linear(width, 3 * width)
+        width, inner = recipe.width, recipe.expansion * recipe.width
+        self.heads = recipe.heads
+        self.project = nn.Linear(width, 3 * width)  # to queries, keys and values
         self.attention = nn.Softmax(-1)  # a module, so that the analyses can listen to it
-        self.merge = nn.Linear(width, width)
-        bend = nn.ReLU(inplace=True) if activation == "relu" else nn.GELU()
-        self.feed_forward = nn.Sequential(nn.Linear(width, 4 * width), bend, nn.Linear(4 * width, width))
+        self.merge = Linear(width, width)
+        nonlinear = nn.ReLU() if activation == "relu" else nn.GELU()
+        self.feed_forward = nn.Sequential(Linear(width, inner), nonlinear, Linear(inner, width))
         self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(2))
-        self.dropout = Dropout(dropout)
+        self.dropout = Dropout(recipe.dropout)
 
     def forward(self, rows: Tensor, bias: Tensor | None = None, only: Tensor | None = None) -> Tensor:
         """`bias` is added to the attention scores. `only` [batch, n] names the positions to work out."""
@@ -29,13 +45,19 @@ class Layer(nn.Module):
         size = width // self.heads
         # The rows stay a matrix outside attention, which exports to fewer operators.
         flat = working_precision(rows).reshape(batch * length, width)
-        parts = self.project(flat).view(batch, length, 3, self.heads, size)
-        queries, keys, values = parts.permute(2, 0, 3, 1, 4).contiguous()
+        asking = flat
         if only is not None:
-            queries = queries.gather(2, only[:, None, :, None].expand(-1, self.heads, -1, size))
-            flat = flat.view_as(rows).gather(1, only[..., None].expand(-1, -1, width)).view(-1, width)
+            starts = torch.arange(batch, device=rows.device)[:, None] * length
+            asking = flat.index_select(0, (starts + only).flatten())
+        # Three products, because splitting the result of one costs several copies in the backward pass.
+        parts = zip(
+            (asking, flat, flat), self.project.weight.chunk(3), self.project.bias.chunk(3), strict=True
+        )
+        queries, keys, values = (
+            linear(*part).view(batch, -1, self.heads, size).transpose(1, 2).contiguous() for part in parts
+        )
         scores = queries @ keys.mT * size**-0.5
         attended = self.attention(scores if bias is None else scores + bias) @ values
-        flat = self.norms[0](flat + self.dropout(self.merge(attended.transpose(1, 2).reshape(-1, width))))
+        flat = self.norms[0](asking + self.dropout(self.merge(attended.transpose(1, 2).reshape(-1, width))))
         out: Tensor = self.norms[1](flat + self.dropout(self.feed_forward(flat)))
         return out.view(batch, -1, width)

@@ -8,7 +8,8 @@ from typing import Any
 
 from torch import nn
 
-from edgerec.papers.protocol import Figures, Part, Protocol, Settings
+from edgerec.papers.comparison import LEVEL, paired_difference
+from edgerec.papers.protocol import Part, Protocol, Scored, Settings
 from edgerec.papers.published import FIGURES
 from edgerec.papers.search import Grid, combinations, search
 
@@ -24,26 +25,30 @@ def benchmark(
     grid: Grid,
     part: Part = "test",
     inspect: Callable[[str, nn.Module], None] = lambda name, model: None,
-) -> Document:
-    """Where the grid leaves a choice, validation makes it. `inspect` gets each model of the first seed."""
+) -> tuple[Document, dict[str, list[Scored]]]:
+    """The document, and each model's scores for each seed.
+
+    Where the grid leaves a choice, validation makes it. `inspect` gets each model of the first seed.
+    """
     choices = {name: combinations(protocol, name, grid) for name in names}  # fails before any work
     published = FIGURES.get(protocol.source or "", {}) if part == "test" else {}
-    results = []
+    headline = protocol.headline
+    results: list[Document] = []
+    scores: dict[str, list[Scored]] = {name: [] for name in names}
     for name in names:
         trials = search(protocol, name, choices[name], seeds[0]) if len(choices[name]) > 1 else None
         settings: Settings = trials[0]["settings"] if trials else choices[name][0]
-        runs: list[Figures] = []
+        runs = []
         for seed in seeds:
             start = time.process_time()
             model = protocol.train(name, settings, seed)
-            figures = protocol.score(model, part, seed)
-            runs.append({"seed": seed, **figures, "cpu_seconds": round(time.process_time() - start, 1)})
-            log.info(
-                "%s, seed %d: %s %s %.4f", name, seed, part, protocol.headline, figures[protocol.headline]
-            )
+            scores[name].append(scored := protocol.score(model, part, seed))
+            seconds = round(time.process_time() - start, 1)
+            runs.append({"seed": seed, "targets": len(scored.groups), **scored.means, "cpu_seconds": seconds})
+            log.info("%s, seed %d: %s %s %.4f", name, seed, part, headline, scored.means[headline])
             if seed == seeds[0]:
                 inspect(name, model)
-        metrics = {key: [run[key] for run in runs] for key in runs[0] if "@" in key}
+        metrics = {key: [run[key] for run in runs] for key in scored.metrics}
         recipe = protocol.recipe(name, settings)
         results.append(
             {
@@ -56,7 +61,23 @@ def benchmark(
                 "search": trials,
             }
         )
-    # The session split is drawn anew with each seed; each run has its own count.
-    targets = results[0]["runs"][0]["targets"]  # type: ignore[index]
-    about = {"part": part, "seeds": len(seeds), "source": protocol.source, **protocol.about}
-    return {"targets": targets, **about, "results": results}
+
+    best = max(names, key=lambda name: fmean(run.means[headline] for run in scores[name]))
+    for name, result in zip(names, results, strict=True):
+        mean, interval = paired_difference(scores[name], scores[best], headline)
+        result["from_best"] = {
+            "difference": round(mean, 4),
+            "interval": interval and [round(end, 4) for end in interval],
+        }
+    targets = [len(run.groups) for run in scores[best]]  # a split by session is drawn anew with each seed
+    document = {
+        "targets": round(fmean(targets)),
+        "targets_by_seed": targets,
+        "part": part,
+        "seeds": len(seeds),
+        "source": protocol.source,
+        **protocol.about,
+        "comparison": {"best": best, "metric": headline, "level": LEVEL},
+        "results": results,
+    }
+    return document, scores

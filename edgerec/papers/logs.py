@@ -22,6 +22,8 @@ Windows = NDArray[np.int64]  # [windows, 10, 5]; the last of the ten events is t
 
 
 class Logs:
+    """One country's training, validation and test windows, and the vocabulary of its controls."""
+
     def __init__(self, folder: Path) -> None:
         if missing := [name for name in FILES if not (folder / name).is_file()]:
             inside = [path.parent.name for path in sorted(folder.glob(f"*/{FILES[0]}"))]
@@ -31,14 +33,14 @@ class Logs:
         self.parts = [_read_windows(folder / name) for name in FILES]
         events = np.concatenate(self.parts).reshape(-1, 5)
         # The catalogue of controls, which the authors' dictionaries also give.
-        self._controls, first = np.unique(events[:, _CONTROL], return_index=True)
+        self.controls, first = np.unique(events[:, _CONTROL], return_index=True)
         if len(first) > MAX_CONTROLS:
             raise DatasetError(f"{folder} has {len(first):,} controls, over the limit of {MAX_CONTROLS:,}")
         self.vocabulary = Vocabulary([(str(event[_DEVICE]), str(event[_CONTROL])) for event in events[first]])
 
     def examples(self, windows: Windows) -> Batch:
         weekday, hour = windows[..., _WEEKDAY], windows[..., _BIN] * 3
-        control = self._controls.searchsorted(windows[..., _CONTROL]) + 1
+        control = self.controls.searchsorted(windows[..., _CONTROL]) + 1
         ids, places = np.unique(windows[..., _DEVICE], return_inverse=True)
         device = np.array([self.vocabulary.devices.get(str(i), 0) for i in ids])[places.reshape(hour.shape)]
         # The logs have no dates, so each span is the shortest that fits the weekdays and bins.
@@ -50,6 +52,7 @@ class Logs:
             "window": np.stack((device, control, weekday, hour, age, gap), -1)[:, :LENGTH],
             "now": np.stack((weekday[:, -1], hour[:, -1]), -1),
             "items": control[:, :LENGTH],
+            "user": np.zeros(len(windows), np.int64),  # the logs name nobody, so all are one, as in a home
             "label": control[:, -1] - 1,
         }
         return {name: torch.tensor(values) for name, values in columns.items()}

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 def plot_smartsense(model: SmartSense, examples: Batch, devices: Sequence[str], stem: Path) -> None:
-    """An ablation has no figure for an encoder that it lacks."""
+    """An ablation has no figure for the attention that it lacks."""
     examples = {name: values[:MOST_WINDOWS] for name, values in examples.items()}
     window = examples["window"]
     device, bins = window[..., DEVICE], window[..., HOUR] // 3
@@ -44,7 +44,7 @@ def plot_smartsense(model: SmartSense, examples: Batch, devices: Sequence[str], 
                 _heat(axes[number], layer, PARTS, PARTS, f"Layer {number + 1}: what each row attends to")
             _heat(axes[-1], by_device, [names[one] for one in shown], PARTS, "Weight in the encoded action")
 
-    if model.sequence_encoder:
+    if model.has("seq"):
         weights = analyses.attention_over_window(model, model.sequence_encoder, examples)
         varied = max(range(len(window)), key=lambda i: len(bins[i].unique()) + len(device[i].unique()))
         actions = [f"{names[d]}, {HOURS[b]}" for d, b in zip(device[varied], bins[varied], strict=True)]

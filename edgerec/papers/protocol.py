@@ -1,26 +1,51 @@
 """What the two papers' protocols have in common."""
 
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import nn
 
 from edgerec.errors import ModelError
 from edgerec.home.action import ActionName
 from edgerec.models.base import Batch, Model
+from edgerec.models.custom import is_custom
 from edgerec.models.recipe import Recipe
-from edgerec.models.registry import MODELS, new_model
+from edgerec.models.registry import MODELS, model_class, new_model
 from edgerec.papers.counting import COUNTING, Counter
 
 Part = Literal["validation", "test"]
 Settings = Mapping[str, object]
-Figures = dict[str, float]
 
 ABLATIONS = {f"smartsense-{part}": part for part in ("act", "seq", "reg", "all")}
 
 
+class Ranks(NamedTuple):
+    """The columns of a predictions file, with a row for each held-out item."""
+
+    target: NDArray[Any]  # the window's number, or the user
+    group: NDArray[Any]  # the window's session, or the user
+    item: NDArray[Any]  # the right answer, by its id in the data
+    rank: NDArray[np.int64]  # its place in the model's list, from 1
+
+
+class Scored(NamedTuple):
+    """How one trained model did on the validation or test data."""
+
+    metrics: dict[str, NDArray[np.float64]]  # each metric, for each target
+    groups: NDArray[Any]  # for each target; those of one group are not independent
+    ranks: Ranks
+
+    @property
+    def means(self) -> dict[str, float]:
+        return {name: float(values.mean()) for name, values in self.metrics.items()}
+
+
 class Protocol:
+    """A paper's way to split its data, train a model on it and score the model."""
+
     offers: ClassVar[tuple[str, ...]]  # the inputs that its data has
     table: ClassVar[tuple[str, ...]]  # the models of the paper's table, its own last
     headline: ClassVar[str]  # the metric by which a search chooses
@@ -35,10 +60,12 @@ class Protocol:
     def recipe(self, name: str, settings: Settings) -> Recipe | None:
         """None for a counting baseline. Refuses a model that cannot run on this data."""
         base = _base_name(name)
-        if base not in (*MODELS, *COUNTING):
+        if base not in (*MODELS, *COUNTING) and not is_custom(base):
             names = ", ".join((*MODELS, *ABLATIONS, *COUNTING))
-            raise ModelError(f"{name!r} is not a model; choose from {names}")
-        inputs = COUNTING[base][0] if base in COUNTING else MODELS[base].inputs
+            raise ModelError(
+                f"{name!r} is not a model; choose from {names}, or name your own as package.module:Class"
+            )
+        inputs = COUNTING[base][0] if base in COUNTING else model_class(base).inputs
         if lacking := [wanted for wanted in inputs if wanted not in self.offers]:
             raise ModelError(
                 f"{name} reads the input {' and '.join(lacking)}, which this data lacks; "
@@ -47,7 +74,7 @@ class Protocol:
         if base in COUNTING:
             return None
         ablation = {"without": ABLATIONS[name]} if name in ABLATIONS else {}
-        return MODELS[base].recipe.changed({**self.defaults.get(base, {}), **settings, **ablation})
+        return model_class(base).recipe.changed({**self.defaults.get(base, {}), **settings, **ablation})
 
     def train(self, name: str, settings: Settings, seed: int) -> nn.Module:
         torch.manual_seed(seed)
@@ -64,8 +91,7 @@ class Protocol:
     def fit(self, model: Model, seed: int) -> None:
         raise NotImplementedError
 
-    def score(self, model: nn.Module, part: Part, seed: int) -> Figures:
-        """The metrics, and under `targets` how many they are a mean of."""
+    def score(self, model: nn.Module, part: Part, seed: int) -> Scored:
         raise NotImplementedError
 
 

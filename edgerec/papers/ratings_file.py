@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,8 @@ class Ratings(NamedTuple):
     users: NDArray[np.int64]
     items: NDArray[np.int64]
     times: NDArray[np.int64]
+    user_names: NDArray[Any]  # by number
+    item_names: NDArray[Any]
 
 
 class _Layout(NamedTuple):
@@ -52,8 +54,10 @@ def read_ratings(path: Path) -> Ratings:
     except (ValueError, csv.Error) as error:
         raise DatasetError(f"{path}: {error}") from None
     user_of, item_of, times = np.array(numbers, np.int64).reshape(-1, 3).T
-    user_places, item_places = (np.array(list(names), object).argsort().argsort() for names in (users, items))
-    return Ratings(user_places[user_of], item_places[item_of], times)
+    (user_names, user_places), (item_names, item_places) = (
+        np.unique(np.array(list(names), object), return_inverse=True) for names in (users, items)
+    )
+    return Ratings(user_places[user_of], item_places[item_of], times, user_names, item_names)
 
 
 def _records(lines: Iterator[str]) -> Iterator[tuple[str, str, int]]:

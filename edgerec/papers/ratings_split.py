@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from edgerec.home.habits.window import LENGTH
 from edgerec.models.base import Batch
@@ -19,13 +20,19 @@ class Held(NamedTuple):
     """A part that is held out."""
 
     examples: Batch  # one for each user who has items in it
-    had: Records  # everything before it
+    had: Records  # each user's history, whose items are not ranked
     wanted: Records
 
 
 class Split:
-    def __init__(self, ratings: Ratings) -> None:
-        users, items, times = _frequent(ratings)
+    """Training examples, and the held-out validation and test items.
+
+    The paper does not say what becomes of the validation items at test time. By default they are left out:
+    they are not in the user's history, and stay among the candidates. That reproduces its table.
+    """
+
+    def __init__(self, ratings: Ratings, *, validation_in_history: bool = False) -> None:
+        users, items, times, self.user_names, self.item_names = _frequent(ratings)
         if not len(users):
             raise DatasetError(f"no user has {FEWEST} ratings of items that have {FEWEST} ratings each")
         self.shape, self.count = (int(users.max()) + 1, int(items.max()) + 1), len(users)
@@ -40,33 +47,41 @@ class Split:
         self._users, self._items, self._from_last = (torch.from_numpy(x) for x in (users, items, from_last))
         if not (from_last > 1).any():
             raise DatasetError("no user has ratings at three different times, so none is left to train on")
-        self.training = self._examples((self._from_last > 1).nonzero()[:, 0])
-        self.validation, self.test = self._hold(1), self._hold(0)
+        training = self._from_last > 1
+        self.training = self._examples(training.nonzero()[:, 0], training)
+        self.validation = self._hold(self._from_last == 1, training)
+        self.test = self._hold(
+            self._from_last == 0, self._from_last > 0 if validation_in_history else training
+        )
 
-    def _hold(self, from_last: int) -> Held:
-        inside, before = self._from_last == from_last, self._from_last > from_last
+    def _hold(self, inside: Tensor, history: Tensor) -> Held:
+        """Both arguments are masks over the records."""
         places = inside.nonzero()[:, 0]
         first = self._users[places].diff(prepend=torch.tensor([-1])) != 0
-        had, wanted = (Records(self._users[mask], self._items[mask], self.shape) for mask in (before, inside))
-        return Held(self._examples(places[first]), had, wanted)
+        had, wanted = (
+            Records(self._users[mask], self._items[mask], self.shape) for mask in (history, inside)
+        )
+        return Held(self._examples(places[first], history), had, wanted)
 
-    def _examples(self, places: torch.Tensor) -> Batch:
-        """Each of these records as a target, with the user's items before it."""
+    def _examples(self, places: Tensor, history: Tensor) -> Batch:
+        """Each of these records as a target, with the user's latest items of `history` before it."""
         user, latest = self._users[places], torch.zeros(len(places), LENGTH, dtype=torch.int32)
+        users, items = self._users[history], self._items[history]
+        count = (history.cumsum(0) - history.long())[places]  # of the records in `history` before each place
         for back in range(1, LENGTH + 1):
-            earlier = (places - back).clamp(min=0)
-            latest[:, -back] = (self._items[earlier] + 1) * (
-                (self._users[earlier] == user) & (places >= back)
-            )
+            earlier = (count - back).clamp(min=0)
+            latest[:, -back] = (items[earlier] + 1) * ((users[earlier] == user) & (count >= back))
         return {"user": user, "items": latest, "label": self._items[places]}
 
 
 def _frequent(ratings: Ratings) -> Ratings:
     """A user's first rating of each item; then rare items are dropped, then rare users."""
-    users, items, times = ratings
+    users, items, times, user_names, item_names = ratings
     order = np.lexsort((times, items, users))
     kept = order[(np.diff(users[order], prepend=-1) != 0) | (np.diff(items[order], prepend=-1) != 0)]
     for ids in (items, users):
         kept = kept[np.bincount(ids[kept])[ids[kept]] >= FEWEST]
-    users, items = (np.unique(ids[kept], return_inverse=True)[1] for ids in (users, items))
-    return Ratings(users, items, times[kept])
+    (user_ids, users), (item_ids, items) = (
+        np.unique(ids[kept], return_inverse=True) for ids in (users, items)
+    )
+    return Ratings(users, items, times[kept], user_names[user_ids], item_names[item_ids])

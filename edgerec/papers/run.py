@@ -1,4 +1,4 @@
-"""One benchmark, from a user's choices to the document and the plots."""
+"""One benchmark, from a user's choices to the document, the predictions and the plots."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,9 +6,11 @@ from pathlib import Path
 from torch import nn
 
 from edgerec.errors import ModelError
+from edgerec.models.base import Model
 from edgerec.models.smartsense import SmartSense
 from edgerec.papers.benchmark import Document, benchmark
-from edgerec.papers.protocol import Part, Protocol
+from edgerec.papers.predictions import write_predictions
+from edgerec.papers.protocol import ABLATIONS, Part, Protocol
 from edgerec.papers.search import PAPER_GRID, Grid
 from edgerec.papers.smartsense_protocol import SmartSenseProtocol
 
@@ -22,6 +24,7 @@ def run(
     plots: Path | None,
     *,
     search: bool = False,
+    predictions: Path | None = None,
 ) -> Document:
     """Without names: popularity and the paper's own model. `all` stands for the paper's table."""
     names = [one for name in names for one in (protocol.table if name == "all" else [name])]
@@ -34,24 +37,29 @@ def run(
             raise ModelError(f"{key!r} is not a setting of {' or '.join(names)}{offer}")
     if search:
         grid = {**{key: values for key, values in PAPER_GRID.items() if key in known}, **grid}
-    if plots is None:
-        return benchmark(protocol, names, seeds, grid, part)
+    if plots:
+        if len(grid.get("mix", ())) < 2 and not any(name in ("smartsense", *ABLATIONS) for name in names):
+            raise ModelError(
+                "there is nothing to plot: --plots needs the model smartsense, or sfmsm with --search"
+            )
+        from edgerec.papers.plots import plot_mix, plot_smartsense  # matplotlib is slow to import
 
-    from edgerec.papers.plots import plot_mix, plot_smartsense
-
-    if len(grid.get("mix", ())) < 2 and not any(name.startswith("smartsense") for name in names):
-        raise ModelError(
-            "there is nothing to plot: --plots needs the model smartsense, or sfmsm with --search"
-        )
-    plots.mkdir(parents=True, exist_ok=True)
+        plots.mkdir(parents=True, exist_ok=True)
 
     def draw(name: str, model: nn.Module) -> None:
-        if isinstance(model, SmartSense) and isinstance(protocol, SmartSenseProtocol):
+        network = model.networks()[0] if isinstance(model, Model) else None
+        if plots and isinstance(network, SmartSense) and isinstance(protocol, SmartSenseProtocol):
             examples = protocol.examples("validation", seeds[0])
-            plot_smartsense(model, examples, protocol.logs.device_names(), plots / name)
+            plot_smartsense(network, examples, protocol.logs.device_names(), plots / _file_name(name))
 
-    document = benchmark(protocol, names, seeds, grid, part, draw)
+    document, scores = benchmark(protocol, names, seeds, grid, part, draw)
+    if predictions:
+        write_predictions(predictions, scores, seeds)
     for result in document["results"]:
-        if result["search"] and "mix" in result["search"][0]["settings"]:
-            plot_mix(result["search"], protocol.headline, plots / result["model"])
+        if plots and result["search"] and "mix" in result["search"][0]["settings"]:
+            plot_mix(result["search"], protocol.headline, plots / _file_name(result["model"]))
     return document
+
+
+def _file_name(model: str) -> str:
+    return model.replace(":", "-")

@@ -34,7 +34,9 @@ def search(protocol: Protocol, name: str, choices: Sequence[Settings], seed: int
     """One trial for each choice, the best first."""
     trials: list[dict[str, Any]] = []
     for settings in choices:
-        value = protocol.score(protocol.train(name, settings, seed), "validation", seed)[protocol.headline]
+        value = protocol.score(protocol.train(name, settings, seed), "validation", seed).means[
+            protocol.headline
+        ]
         trials.append({"settings": settings, protocol.headline: round(value, 4)})
         log.info("%s with %s: validation %s %.4f", name, settings, protocol.headline, value)
     return sorted(trials, key=lambda trial: -trial[protocol.headline])

@@ -25,10 +25,10 @@ def find_sessions(windows: Windows) -> NDArray[np.intp]:
     return np.array([numbers.setdefault(root(window[1:].tobytes()), len(numbers)) for window in windows])
 
 
-def split_by_session(windows: Windows, sessions: NDArray[np.intp], seed: int) -> list[Windows]:
-    """Training, validation and test windows, from 7:1:2 of the sessions."""
+def split_by_session(sessions: NDArray[np.intp], seed: int) -> list[NDArray[np.intp]]:
+    """The numbers of the training, validation and test windows, from 7:1:2 of the sessions."""
     count = sessions.max() + 1
     if count < _FEWEST:
         raise DatasetError(f"the windows join into {count} sessions, and a split needs at least {_FEWEST}")
     side = np.digitize(np.random.default_rng(seed).permutation(count), (count * 7 // 10, count * 8 // 10))
-    return [windows[side[sessions] == part] for part in range(3)]
+    return [np.flatnonzero(side[sessions] == part) for part in range(3)]

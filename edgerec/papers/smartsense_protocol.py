@@ -3,12 +3,13 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from torch import nn
 
 from edgerec.models.base import Batch, Model
 from edgerec.papers import defaults, published
 from edgerec.papers.logs import ROUTINES, Logs
-from edgerec.papers.protocol import Figures, Part, Protocol
+from edgerec.papers.protocol import Part, Protocol, Ranks, Scored
 from edgerec.papers.sessions import find_sessions, split_by_session
 from edgerec.training.fit import fit, measure
 from edgerec.training.objectives import next_action
@@ -18,7 +19,9 @@ CUTS = (1, 3, 5)
 
 
 class SmartSenseProtocol(Protocol):
-    offers = ("window", "now", "items")
+    """Runs on one country's folder of logs, with the paper's split or with one by session."""
+
+    offers = ("window", "now", "items", "user")
     table = ("pop", "fmc", "transrec", "caser", "sasrec", "bert4rec", "carnn", "siar", "smartsense")
     headline = "hr@1"
     columns = ("hr@1", "hr@3", "hr@5", "map@5")
@@ -29,7 +32,8 @@ class SmartSenseProtocol(Protocol):
         if routines is None and (folder / ROUTINES).is_file():
             routines = folder / ROUTINES
         self.routines = number_routines(read_routines(routines, devices), devices) if routines else []
-        self._sessions = find_sessions(np.concatenate(logs.parts)) if by_session else None
+        self._windows, self._by_session = np.concatenate(logs.parts), by_session
+        self._sessions = find_sessions(self._windows)
         sizes = tuple(map(len, logs.parts))
         large = defaults.SMARTSENSE_LARGE if sum(sizes) >= defaults.LARGE else {}
         self.defaults = defaults.SMARTSENSE | large
@@ -39,15 +43,11 @@ class SmartSenseProtocol(Protocol):
             "windows": sum(sizes),
             "controls": len(self.actions),
             "routines": len(self.routines),
+            "sessions": int(self._sessions.max()) + 1,
         }
-        if self._sessions is not None:
-            self.about["sessions"] = int(self._sessions.max()) + 1
 
     def examples(self, part: str, seed: int) -> Batch:
-        parts = self.logs.parts
-        if self._sessions is not None:
-            parts = split_by_session(np.concatenate(parts), self._sessions, seed)
-        return self.logs.examples(parts[("training", "validation", "test").index(part)])
+        return self.logs.examples(self._windows[self._rows(part, seed)])
 
     def training(self, seed: int) -> Batch:
         return self.examples("training", seed)
@@ -64,11 +64,19 @@ class SmartSenseProtocol(Protocol):
             title=title,
         )
 
-    def score(self, model: nn.Module, part: Part, seed: int) -> Figures:
-        rank = measure(model, next_action, self.examples(part, seed)).rank.numpy()
-        hits = {f"hr@{k}": float(np.mean(rank <= k)) for k in CUTS}
-        return {
-            "targets": len(rank),
-            **hits,
-            **{f"map@{k}": float(np.mean((rank <= k) / rank)) for k in CUTS},
-        }
+    def score(self, model: nn.Module, part: Part, seed: int) -> Scored:
+        rows, examples = self._rows(part, seed), self.examples(part, seed)
+        rank, sessions = measure(model, next_action, examples).rank.numpy(), self._sessions[rows]
+        metrics = {f"hr@{k}": (rank <= k).astype(float) for k in CUTS}
+        metrics |= {f"map@{k}": (rank <= k) / rank for k in CUTS}
+        # With the paper's split, a window is numbered within its own file.
+        numbers = rows if self._by_session else rows - rows[0]
+        controls = self.logs.controls[examples["label"].numpy()]
+        return Scored(metrics, sessions, Ranks(numbers, sessions, controls, rank))
+
+    def _rows(self, part: str, seed: int) -> NDArray[np.intp]:
+        """The part's windows, numbered through the three files."""
+        ends = np.cumsum([len(windows) for windows in self.logs.parts])
+        by_file = np.split(np.arange(ends[-1]), ends[:-1])
+        parts = split_by_session(self._sessions, seed) if self._by_session else by_file
+        return parts[("training", "validation", "test").index(part)]

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 import msgspec
+from torch.onnx import OnnxExporterError
 
 from edgerec.errors import ModelError
 from edgerec.files import replacing
@@ -38,13 +39,20 @@ def export_checkpoint(checkpoint: Checkpoint, out: Path, precision: Precision = 
     if not samples:
         raise ModelError("the checkpoint holds no validation inputs to check a file on")
     eager = EagerModel(model)
-    graph = convert(
-        eager.module,
-        {name: samples[0][name] for name in model.inputs},
-        outputs=model.outputs,
-        any_length=("habits",) if model.scores_candidates else (),
-        metadata={METADATA_KEY: msgspec.json.encode(model.info).decode()},
-    )
+    try:
+        graph = convert(
+            eager.module,
+            {name: samples[0][name] for name in model.info.inputs},
+            outputs=model.outputs,
+            any_length=("habits",) if model.info.vocabulary is None else (),
+            metadata={METADATA_KEY: msgspec.json.encode(model.info).decode()},
+        )
+    except OnnxExporterError as error:
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise ModelError(
+            f"{model.info.model} cannot be written as ONNX: {cause:.400}\n"
+            "`forward` must keep to torch's operators, and must not branch on the value of a tensor"
+        ) from error
     if precision == "int8":
         quantize(graph)
     content = graph.SerializeToString()

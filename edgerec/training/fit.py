@@ -8,6 +8,7 @@ from torch import nn
 from tqdm import tqdm
 
 from edgerec.models.base import Batch, Model
+from edgerec.models.custom import check_first_step, is_custom, reporting_errors
 from edgerec.models.recipe import Recipe
 from edgerec.training import distributed
 from edgerec.training.learner import Learner, take
@@ -32,7 +33,10 @@ def fit(
     if not train or not validation:
         return False
     if isinstance(module, Model):
-        module.use_examples(train)
+        with reporting_errors(module.info.model, "use_examples"):
+            module.use_examples(train)
+        if is_custom(module.info.model):
+            check_first_step(module, take(train, torch.arange(len(train["label"]))[:3], torch.device("cpu")))
     module.to("cuda" if gpu and torch.cuda.is_available() else "cpu")
     learner = Learner(module, objective, train, recipe)
     start = measure(module, objective, validation) if pretrained else None

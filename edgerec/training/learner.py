@@ -71,7 +71,12 @@ class Learner:
 
 def take(examples: Batch, rows: Tensor, device: torch.device) -> Batch:
     batch = {name: values.index_select(0, rows).to(device) for name, values in examples.items()}
-    return {name: value.float() if value.is_floating_point() else value for name, value in batch.items()}
+    return {name: _widened(value) for name, value in batch.items()}
+
+
+def _widened(values: Tensor) -> Tensor:
+    """Examples are stored in narrow types to save memory. A model always gets float32 and int64."""
+    return values.float() if values.is_floating_point() else values.long()
 
 
 def _has_bfloat16(device: torch.device) -> bool:
@@ -90,5 +95,5 @@ class _Loss(nn.Module):
 
     def forward(self, batch: Batch) -> Tensor:
         if isinstance(self.module, Model):
-            return self.module.loss(batch)
+            return self.module.training_loss(batch)
         return self.objective(self.module, batch).loss.mean()

@@ -1,5 +1,6 @@
 """`edgerec benchmark`, on made-up data in the papers' formats, and on SmartSense's own."""
 
+import csv
 import math
 import os
 import pickle
@@ -13,6 +14,8 @@ from hypothesis import strategies as st
 
 from edgerec.models.registry import new_model
 from edgerec.papers import analyses, logs, ratings_file, ratings_split
+from edgerec.papers.comparison import paired_difference
+from edgerec.papers.protocol import Scored
 from edgerec.papers.ratings_file import Ratings, read_ratings
 from edgerec.papers.ratings_protocol import metrics
 from edgerec.papers.ratings_split import Split
@@ -99,6 +102,82 @@ def test_the_document_has_means_and_spreads_over_seeds(folder):
     )
 
 
+def test_a_split_by_session_reports_the_targets_of_every_seed(folder):
+    (folder / logs.FILES[0]).write_bytes(
+        pickle.dumps(np.concatenate([made_up_windows(n)[:40] for n in (0, 1)]))
+    )
+    arguments = ("benchmark", "smartsense", folder, "--model", "pop", "--split", "sessions")
+    found = document(*arguments)
+    counts = [run["targets"] for run in found["results"][0]["runs"]]
+    assert found["targets_by_seed"] == counts and found["targets"] == round(np.mean(counts)) != counts[0]
+    assert f"{found['targets']} targets on average ({min(counts)} to {max(counts)}" in ok(*arguments)
+
+
+def predicted(path, **wanted):
+    with path.open(newline="") as stream:
+        return [row for row in csv.DictReader(stream) if wanted.items() <= row.items()]
+
+
+@pytest.mark.parametrize("split", ["paper", "sessions"])
+def test_the_predictions_name_each_window_and_give_the_table(split, folder):
+    path, models = folder / "ranks.csv", ("--model", "pop", "--model", "markov")
+    arguments = ("benchmark", "smartsense", folder, *models, "--split", split, "--seeds", 2, "--seed", 5)
+    found = document(*arguments, "--predictions", path)
+    windows = made_up_windows()[0 if split == "sessions" else 240 :]
+    for result in found["results"]:
+        for run in result["runs"]:
+            rows = predicted(path, model=result["model"], seed=str(run["seed"]))
+            assert len({row["target"] for row in rows}) == run["targets"]
+            assert all(windows[int(row["target"]), -1, 4] == int(row["item"]) for row in rows)
+            assert np.mean([int(row["rank"]) <= 3 for row in rows]) == pytest.approx(run["hr@3"], abs=1e-4)
+    pop, markov = found["results"]
+    low, high = pop["from_best"]["interval"]
+    assert found["comparison"]["best"] == "markov" and markov["from_best"]["interval"] == [0, 0]
+    assert low < pop["from_best"]["difference"] == pytest.approx(pop["hr@1"] - 1, abs=1e-4) and high < 0
+    assert f"[{low:+.4f}, {high:+.4f}]" in ok(*arguments)
+    assert "overwritten" in error(*arguments, "--predictions", folder / logs.FILES[2])
+
+
+def test_the_predictions_of_ratings_name_users_and_items(rows, tmp_path):
+    rows += [("u0", "i50", 5, rows[11][3]), ("a rare one", "i0", 5, 0)]  # u0 gets two test items
+    path = tmp_path / "ranks.csv"
+    arguments = ("benchmark", "ratings", write(tmp_path / "u.data", rows), "--model", "fmc", *QUICK)
+    (result,) = document(*arguments, "--predictions", path)["results"]
+    ranks = {(row["target"], row["item"]): int(row["rank"]) for row in predicted(path)}
+    assert set(ranks) == {(user, item) for user, item, _, time in rows if time == rows[11][3]}
+    assert sum(rank <= 20 for rank in ranks.values()) / 20 / 160 == pytest.approx(
+        result["precision@20"], abs=1e-4
+    )
+
+
+def test_the_paired_interval_covers_the_truth_though_targets_come_in_groups():
+    """Twenty targets of a group share their luck, and come back with each of three seeds."""
+    rng, groups, covered = np.random.default_rng(0), np.repeat(np.arange(60), 20), 0
+    for _ in range(400):
+        hard, luck = rng.normal(size=1200) * 5, rng.normal(size=60)[groups]
+        best = [Scored({"m": hard}, groups, None)] * 3
+        runs = [Scored({"m": hard - 0.3 + luck + rng.normal(size=1200)}, groups, None) for _ in range(3)]
+        _, (low, high) = paired_difference(runs, best, "m")
+        covered += low < -0.3 < high
+    assert 0.91 < covered / 400 < 0.98
+    assert paired_difference(*[[Scored({"m": hard}, 0 * groups, None)]] * 2, "m") == (0, None)
+
+
+def test_the_second_papers_models_run_on_the_first_papers_data(folder):
+    models = ("--model", "sfmsm", "--model", "fossil")
+    found = document("benchmark", "smartsense", folder, *models, "--seeds", 1, "--set", "epochs=12")
+    assert [result["hr@1"] > 0.9 for result in found["results"]] == [True, True]
+
+
+def test_ensembles_and_augmentation_are_options_and_the_table_says_so(folder, ratings):
+    options = ("--set", "members=2", "--set", "shifted=0.5", *QUICK)
+    text = ok("benchmark", "smartsense", folder, *options, "--plots", folder / "plots")
+    assert "smartsense has members=2, shifted=0.5" in text and len(list((folder / "plots").iterdir())) == 4
+    arguments = ("benchmark", "ratings", ratings, "--model", "sfmsm", "--validation-in-history", "--seeds", 1)
+    (result,) = document(*arguments, "--set", "members=2", "--set", "epochs=8")["results"]
+    assert result["settings"]["members"] == 2 and result["ndcg@20"] > 0.5
+
+
 def test_the_whole_table_runs_and_the_analyses_are_drawn(folder):
     found = document(
         "benchmark",
@@ -141,7 +220,7 @@ def test_no_input_tells_the_target(folder):
 @given(st.integers(0, 1000))
 def test_a_split_by_session_shares_no_nine_events(seed):
     windows = made_up_windows(seed)
-    parts = split_by_session(windows, find_sessions(windows), seed)
+    parts = [windows[rows] for rows in split_by_session(find_sessions(windows), seed)]
     runs = [{run.tobytes() for window in part for run in (window[1:], window[:-1])} for part in parts]
     assert list(map(len, parts)) == [210, 30, 60] and len(set.union(*runs)) == sum(map(len, runs))
 
@@ -170,7 +249,9 @@ def test_bad_logs_are_refused_and_run_no_code(folder):
     [
         ("smartsense", ("--model", "habit"), "input habits"),
         ("smartsense", ("--model", "starter"), "input habits"),
-        ("smartsense", ("--model", "sfmsm"), "input user"),
+        ("smartsense", ("--set", "heads=4"), "width (50) must be a multiple of heads (4)"),
+        ("smartsense", ("--validation-in-history",), "benchmark ratings"),
+        ("smartsense", ("--predictions", "/nowhere/ranks.csv"), "not a writable folder"),
         ("smartsense", ("--model", "oracle"), "not a model"),
         ("smartsense", ("--set", "depth=3"), "'depth' is not a setting"),
         ("smartsense", ("--set", "epochs=0"), "epochs"),
@@ -197,10 +278,19 @@ def test_the_ratings_models_find_a_planted_order(ratings):
         1,
         "--set",
         "epochs=8",
+        "--validation-in-history",
     )
     ndcg = {result["model"]: result["ndcg@20"] for result in found["results"]}
     assert (found["targets"], found["items"], found["records"]) == (160, 80, 1920)
     assert ndcg.pop("markov") == 1 and 2 * ndcg.pop("pop") < min(ndcg.values()), ndcg
+
+
+def test_by_default_the_validation_item_is_neither_history_nor_masked(ratings, tmp_path):
+    """markov then follows the last training item: to the validation item, and not to the test item."""
+    arguments = ("benchmark", "ratings", ratings, "--model", "markov", "--seeds", 1)
+    ok(*arguments, "--predictions", tmp_path / "ranks.csv")
+    assert min(int(row["rank"]) for row in predicted(tmp_path / "ranks.csv")) > 1
+    assert document(*arguments, "--validation")["results"][0]["ndcg@20"] == 1
 
 
 def test_the_search_chooses_on_validation_and_is_plotted(ratings, rows, tmp_path):
@@ -218,20 +308,22 @@ def test_the_search_chooses_on_validation_and_is_plotted(ratings, rows, tmp_path
     assert again["search"] == result["search"] and again["ndcg@20"] != result["ndcg@20"]
 
 
-@given(st.lists(st.integers(0, 5), min_size=64, max_size=64))
-def test_the_split_holds_out_each_users_last_two_timestamps(draws):
+@given(st.lists(st.integers(0, 5), min_size=64, max_size=64), st.booleans())
+def test_the_split_holds_out_each_users_last_two_timestamps(draws, in_history):
     times = np.array(draws)
     times[:3] = (-3, -2, -1)
     users, items = np.divmod(np.arange(64), 8)
-    split = Split(Ratings(np.r_[users, 8, 0], np.r_[items, 0, 8], np.r_[times, 0, 9]))  # a rare user and item
+    with_rare_ones = (np.r_[users, 8, 0], np.r_[items, 0, 8], np.r_[times, 0, 9])  # a user and an item
+    split = Split(Ratings(*with_rare_ones, np.arange(9), np.arange(9)), validation_in_history=in_history)
     assert split.shape == (8, 8)
     for user, own in enumerate(times.reshape(8, 8)):
         last, before = [*np.unique(own)[::-1], -9][:2]
+        history = own < (last if in_history else before)
         parts = (split.test.wanted, split.validation.wanted, split.test.had, split.validation.had)
-        for records, mask in zip(parts, (own == last, own == before, own < last, own < before), strict=True):
+        for records, mask in zip(parts, (own == last, own == before, history, own < before), strict=True):
             assert records.rows(torch.tensor([user]))[0].tolist() == mask.tolist()
         latest = split.test.examples["items"][user]
-        assert own[latest[latest > 0].numpy() - 1].tolist() == sorted(own[own < last])
+        assert own[latest[latest > 0].numpy() - 1].tolist() == sorted(own[history])
 
 
 def test_the_metrics_of_one_list():

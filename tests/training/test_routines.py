@@ -31,8 +31,8 @@ def test_a_homes_scenes_and_a_file_both_give_routines(tmp_path):
     members = DeviceRecord(members=("light.hall", "light.gone", "light.bath"))
     scene = replace(at(-60, "scene.evening", "on"), about=members)
     (tmp_path / "routines.txt").write_text("switch.kettle light.hall\n")
-    assert _untrained("smartsense", [Timeline(history(events))], None).routine_loss is None
-    model = _untrained("smartsense", [Timeline(history([scene, *events]))], tmp_path / "routines.txt")
+    assert _untrained("smartsense", [Timeline(history(events))], None, None).routine_loss is None
+    model = _untrained("smartsense", [Timeline(history([scene, *events]))], tmp_path / "routines.txt", None)
     keys = ["", *dict.fromkeys(key for key, _ in model.info.vocabulary)]
     pairs = {(keys[a], keys[b]) for a, b in model.routine_loss.together.nonzero()}
     assert pairs == {("light.hall", "light.bath"), ("switch.kettle", "light.hall")}
@@ -97,8 +97,20 @@ def test_an_ablation_leaves_out_its_part(without, lacks):
     learning = {
         name.partition("_encoder")[0] for name, value in model.named_parameters() if value.grad is not None
     }
-    found = learning & {"action", "sequence"} | ({"routines"} if loss > plain else set())
+    assert "sequence" in learning  # its layers always stay
+    reads_now = not torch.equal(model(batch), model({**batch, "now": (batch["now"] + 3) % 7}))
+    parts = {"action": "action" in learning, "sequence": reads_now, "routines": loss > plain}
+    found = {part for part, there in parts.items() if there}
     assert found == {"action", "sequence", "routines"} - set(lacks.split())
+
+
+def test_without_the_sequence_query_the_layers_outputs_are_averaged():
+    model, outputs = new_model("smartsense", VOCABULARY, {"without": "seq"}).eval(), []
+    model.sequence_encoder.layers.register_forward_hook(lambda _, __, rows: outputs.append(rows))
+    batch = {"window": torch.randint(7, (4, 9, 6)), "now": torch.randint(7, (4, 2))}
+    logits = model(batch)
+    assert torch.allclose(logits, outputs[0].mean(1) @ model.controls.weight[1:].T, atol=1e-5)
+    assert not torch.allclose(logits, model({**batch, "window": batch["window"].flip(1)}), atol=1e-4)
 
 
 def test_encoding_each_distinct_action_once_changes_no_score():
