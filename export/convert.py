@@ -1,4 +1,4 @@
-"""A torch module as one self-contained ONNX model that tells nothing about the machine that made it."""
+"""Converts a torch module to one self-contained ONNX model, with no paths of the machine that made it."""
 
 import logging
 import warnings

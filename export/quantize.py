@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-_SMALLEST = 256  # values; on fewer, the scales cost what the bytes save
+_SMALLEST = 256  # values in a matrix; for fewer, the scales take about the space that int8 saves
 
 
 def quantize(model: onnx.ModelProto) -> None:

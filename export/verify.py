@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 Inputs = dict[str, NDArray[Any]]
 Run = Callable[[Inputs], list[NDArray[Any]]]  # the first output holds probabilities
 
+# What a file must meet. Differences of this size only reorder entries that were nearly tied.
 MAX_ERROR = 0.01
 MIN_AGREEMENT = 0.99
 NEAR_TIE = 0.02
@@ -18,6 +19,8 @@ NEAR_TIE = 0.02
 
 @dataclass(frozen=True)
 class Check:
+    """How closely an exported file agrees with torch, and how long each takes for one input."""
+
     samples: int
     top_error: float  # mean absolute difference in the probability of torch's first choice
     other_error: float  # the same for any further outputs

@@ -13,15 +13,19 @@ Batch = dict[str, Tensor]
 
 
 class Model(nn.Module):
-    """Built from its `ModelInfo` and its recipe alone, so that a checkpoint needs no code."""
+    """The base class of every model. A subclass declares `inputs`, and writes `build` and `forward`.
+
+    A model is built from its `ModelInfo` and its recipe alone, which is all that a checkpoint stores beside
+    the weights. docs/custom-models.md has an example, and the shapes of the inputs.
+    """
 
     inputs: ClassVar[tuple[str, ...]]
     outputs: ClassVar[tuple[str, ...]] = ("probabilities",)
-    scores_candidates: ClassVar[bool] = False  # else a fixed vocabulary
+    scores_candidates: ClassVar[bool] = False  # True: it scores any candidates, and has no vocabulary
     recipe: Recipe = Recipe()
 
     def __init__(self, info: ModelInfo, recipe: Recipe | None = None, users: int = 1) -> None:
-        """A household is one user. Only a ratings file has more."""
+        """`users` is 1 for a home; only a ratings file has more."""
         super().__init__()
         self.info, self.recipe, self.user_count = info, recipe or self.recipe, users
         self.action_count = len(info.vocabulary or ())
@@ -48,22 +52,24 @@ class Model(nn.Module):
         return (self,)
 
     def use_examples(self, examples: Batch) -> None:
-        """Offers the training examples, for whatever is counted and not learned."""
+        """Called with all training examples before training, for a model that counts something in them."""
 
     def use_routines(self, routines: list[list[int]]) -> None:
-        """Offers lists of devices that are operated together. Most models have no use for them."""
+        """Called with lists of devices that are operated together. Most models ignore them."""
 
     def serving(self) -> nn.Module:
         """The module that is exported: the inputs of one list, without a batch axis, to `outputs`."""
-        return _OneList(self).eval()
+        return _SingleExample(self).eval()
 
 
 def possible(logits: Tensor, batch: Batch) -> Tensor:
-    """A home's examples carry an offset that rules out what was not possible. The papers' data has none."""
+    """Adds a home's `offset`, which rules out the actions that were not possible at that moment."""
     return logits.float() + batch["offset"] if "offset" in batch else logits.float()
 
 
-class _OneList(nn.Module):
+class _SingleExample(nn.Module):
+    """Wraps a model for export: one example in, without a batch axis, and its probabilities out."""
+
     def __init__(self, model: Model) -> None:
         super().__init__()
         self.model = model

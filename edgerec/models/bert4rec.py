@@ -19,6 +19,8 @@ class BERT4RecRecipe(TransformerRecipe, frozen=True):
 
 
 class BERT4Rec(Model):
+    """Predicts the next action as a mask that is put after the window."""
+
     inputs = ("items",)
     recipe: BERT4RecRecipe = BERT4RecRecipe(
         learning_rate=3e-3, l2=1e-5, batch=512, epochs=60, patience=4, bfloat16=True

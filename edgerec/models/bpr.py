@@ -7,6 +7,8 @@ from edgerec.models.factorised import Factorised, Lookup, dot
 
 
 class BPR(Factorised):
+    """Scores an item by its bias and its product with the user's vector."""
+
     inputs = ("user",)
 
     def build(self) -> None:

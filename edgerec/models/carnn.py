@@ -13,23 +13,26 @@ from edgerec.models.base import Batch, Model
 from edgerec.models.layers import embedding, three_hours
 from edgerec.models.recipe import Recipe
 
-CONTEXTS, GAPS = 7 + 8, 8
+CONTEXTS = 7 + 8  # weekdays, then 3-hour bins
+GAPS = 8  # classes of the time between two actions, each of four of the window's bins
 
 
 class CARNN(Model):
+    """A recurrent network whose matrices are chosen by the time of each action and the gap after it."""
+
     inputs = ("window", "now")
     recipe = Recipe(learning_rate=3e-3, l2=1e-5, batch=512, epochs=60, patience=4, width=32, bfloat16=True)
 
     def build(self) -> None:
         width = self.recipe.width
         self.items = embedding(self.action_count + 1, width)
-        # Each holds its matrices side by side.
+        # Each layer holds the matrices of all contexts, or of all gaps, side by side.
         self.by_context, self.by_present = (nn.Linear(width, CONTEXTS * width, bias=False) for _ in range(2))
         self.by_gap = nn.Linear(width, GAPS * width, bias=False)
 
     def forward(self, batch: Batch) -> Tensor:
         window, now = batch["window"], batch["now"]
-        # Every item under every context costs less than a matrix for each action of the batch.
+        # Multiplying every item by every context's matrix is cheaper than picking a matrix for each action.
         table = self.by_context(self.items.weight).view(-1, self.recipe.width).float()
         contexts = _contexts(window[..., WEEKDAY], window[..., HOUR])
         rows = nn.functional.embedding(window[..., CONTROL, None] * CONTEXTS + contexts, table).sum(2)

@@ -17,6 +17,8 @@ class CaserRecipe(Recipe, frozen=True):
 
 
 class Caser(Model):
+    """Treats the embedded window as an image, and scores items from its filters' responses."""
+
     inputs = ("items",)
     recipe: CaserRecipe = CaserRecipe(
         learning_rate=3e-3, l2=1e-5, batch=512, epochs=60, patience=4, dropout=0.3, bfloat16=True
@@ -45,7 +47,7 @@ class Caser(Model):
     def _horizontal(self, rows: Tensor) -> Tensor:
         """The strongest response of each filter, wherever it lies in the window."""
         width = rows.shape[-1]
-        # Each filter is laid out at each place that it fits, which makes all convolutions one product.
+        # Each filter is copied, zero-padded, to each place where it fits, which leaves one matrix product.
         placed = [
             nn.functional.pad(filters, (start * width, (LENGTH - height - start) * width))
             for height, filters in enumerate(self.horizontal, 1)

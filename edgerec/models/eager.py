@@ -10,6 +10,8 @@ from edgerec.recommend.inputs import Inputs
 
 
 class EagerModel:
+    """A `Scorer` for a model that is not exported yet."""
+
     def __init__(self, model: Model) -> None:
         self.info = model.info
         self.module = model.serving()

@@ -23,7 +23,7 @@ class FactorisedRecipe(Recipe, frozen=True):
 
 
 class Lookup:
-    """Reads parameters for some candidates, or for all, and adds up the squares of those it touches."""
+    """Reads embedding rows for some candidates, or for all, and sums their squares for the L2 penalty."""
 
     def __init__(self, candidates: Tensor | None = None) -> None:
         self.candidates = candidates  # [batch, n], the target first
@@ -46,8 +46,10 @@ def dot(vectors: Tensor, candidates: Tensor) -> Tensor:
 
 
 class Factorised(Model):
+    """The base of the models that score with embedding tables and train on drawn negatives."""
+
     recipe: FactorisedRecipe = FactorisedRecipe()
-    # Every item that each user has had, where a ratings file tells. Those are never negatives.
+    # On a ratings file, every item that each user has had. Those are never drawn as negatives.
     records: Records | None = None
 
     def score(self, batch: Batch, lookup: Lookup) -> Tensor:
@@ -55,6 +57,7 @@ class Factorised(Model):
         raise NotImplementedError
 
     def table(self, count: int, width: int | None = None) -> nn.Embedding:
+        """An embedding table that starts near zero, as is usual for matrix factorisation."""
         return embedding(count, width or self.recipe.width, spread=0.01)
 
     def forward(self, batch: Batch) -> Tensor:
@@ -63,11 +66,11 @@ class Factorised(Model):
     def loss(self, batch: Batch) -> Tensor:
         lookup = Lookup(torch.cat((batch["label"][:, None], self.negatives(batch)), 1))
         scores = self.score(batch, lookup)
-        return (self.misfit(scores[:, :1], scores[:, 1:]) + self.recipe.alpha / 2 * lookup.squares) / len(
-            scores
-        )
+        return (
+            self.ranking_loss(scores[:, :1], scores[:, 1:]) + self.recipe.alpha / 2 * lookup.squares
+        ) / len(scores)
 
-    def misfit(self, target: Tensor, negatives: Tensor) -> Tensor:
+    def ranking_loss(self, target: Tensor, negatives: Tensor) -> Tensor:
         """BPR's pairwise loss."""
         return -logsigmoid(target - negatives).sum()
 

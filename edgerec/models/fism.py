@@ -14,6 +14,8 @@ from edgerec.models.factorised import Factorised, Lookup, dot
 
 
 class FISM(Factorised):
+    """Scores an item by its learned similarity to the user's other items."""
+
     inputs: ClassVar[tuple[str, ...]] = ("items",)
 
     def build(self) -> None:
@@ -23,11 +25,12 @@ class FISM(Factorised):
     def score(self, batch: Batch, lookup: Lookup) -> Tensor:
         return self.long_term(batch, lookup, lookup.of_candidates(self.V))
 
-    def misfit(self, target: Tensor, negatives: Tensor) -> Tensor:
+    def ranking_loss(self, target: Tensor, negatives: Tensor) -> Tensor:
         """Pointwise: the target is a yes, and each negative a no."""
         return -logsigmoid(target).sum() - logsigmoid(-negatives).sum()
 
     def long_term(self, batch: Batch, lookup: Lookup, V: Tensor) -> Tensor:
+        """FISM's score, for the candidates whose vectors are `V`."""
         W, candidates = self.W.weight, lookup.candidates
         # One pass over I_u gives the sum of its rows, of their squares, and its size.
         table = torch.cat((W, W.square().sum(1, keepdim=True), torch.ones_like(W[:, :1])), 1)

@@ -9,6 +9,8 @@ from edgerec.models.factorised import Factorised, Lookup, dot
 
 
 class FMC(Factorised):
+    """Scores an item by how likely it is to follow the last one."""
+
     inputs: ClassVar[tuple[str, ...]] = ("items",)
 
     def build(self) -> None:

@@ -8,6 +8,8 @@ from edgerec.models.fmc import FMC
 
 
 class FPMC(FMC):
+    """Scores an item by the last one and by the user's taste."""
+
     inputs = ("user", "items")
 
     def build(self) -> None:

@@ -9,12 +9,14 @@ _FEWEST_ROWS = 512  # for fewer, preparing the convolution costs about what it s
 
 
 def embedding(count: int, width: int, spread: float | None = None) -> nn.Embedding:
+    """A table whose values start with the standard deviation `spread`, by default 1 / √width."""
     table = nn.Embedding(count, width)
     nn.init.normal_(table.weight, std=width**-0.5 if spread is None else spread)
     return table
 
 
 def vectors(*shape: int) -> nn.Parameter:
+    """Learned vectors that start with a length of about 1."""
     return nn.Parameter(torch.randn(shape) * shape[-1] ** -0.5)
 
 
@@ -24,7 +26,7 @@ def three_hours(hour: Tensor) -> Tensor:
 
 
 def working_precision(rows: Tensor) -> Tensor:
-    """Autocast alone leaves residuals in float32, and converts them again at every matrix."""
+    """Casts to the autocast type, if any. Else residuals stay float32, and are cast again at each layer."""
     kind = rows.device.type
     return rows.to(torch.get_autocast_dtype(kind)) if torch.is_autocast_enabled(kind) else rows
 
@@ -50,7 +52,7 @@ class Linear(nn.Linear):
 
 
 class Dropout(nn.Module):
-    """Draws one random byte a value, at an eighth of the cost of `nn.Dropout` on a CPU."""
+    """Dropout that draws one random byte for each value, at an eighth of `nn.Dropout`'s cost on a CPU."""
 
     def __init__(self, share: float) -> None:
         super().__init__()

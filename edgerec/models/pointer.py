@@ -36,7 +36,7 @@ class Pointer(Model):
         self.relations = Relations(width) if recipe.relations else None
         self.same_control = nn.Parameter(torch.zeros(heads, 1, 1))
         self.same_device = nn.Parameter(torch.zeros(heads, 1, 1))
-        self.hours_apart = nn.Parameter(torch.zeros(47, heads))
+        self.hours_apart = nn.Parameter(torch.zeros(47, heads))  # for -23 to 23 hours
         self.layers = nn.ModuleList(Layer(recipe) for _ in range(recipe.layers))
         self.output = nn.Linear(width, actions)
         self.votes = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, 2))
@@ -72,7 +72,7 @@ class Pointer(Model):
 
 
 class Relations(nn.Module):
-    """What holds in any home, whatever the ids: who repeats whom, and how long before now."""
+    """Features that do not depend on ids: which actions repeat each other, and how old each one is."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -82,7 +82,7 @@ class Relations(nn.Module):
     def forward(self, tokens: Tensor, same_control: Tensor, same_device: Tensor) -> Tensor:
         moment = tokens[..., WEEKDAY] * 24 + tokens[..., HOUR]
         ago = (moment[:, LENGTH:] - moment + WEEK) % WEEK
-        # An action that followed the like of the latest one may well follow it again.
+        # Marks the actions that came right after each control: they may follow it again.
         after = nn.functional.pad(same_control[:, :-1], (0, 0, 1, 0))
         repeats: Tensor = self.repeats(torch.cat((same_control, same_device, after), -1))
         rows: Tensor = repeats + self.hours_ago(ago) + self.time_of_day(ago % 24)

@@ -15,16 +15,16 @@ Size = Annotated[int, Meta(ge=1, le=512)]
 
 
 class Recipe(msgspec.Struct, frozen=True):
-    """A model with settings of its own extends this."""
+    """The settings that every model has. A model with settings of its own extends this class."""
 
     learning_rate: Annotated[float, Meta(gt=0, le=1)] = 1e-3
-    l2: Weight = 0.0  # Adam's, on all weights
+    l2: Weight = 0.0  # Adam's weight decay
     batch: Count = 256
-    most_steps: Count = 1_000_000  # in an epoch; the batch grows to keep to it
+    most_steps: Count = 1_000_000  # in an epoch; with more examples, the batch grows
     epochs: Count = 100
-    patience: Count = 8
+    patience: Count = 8  # epochs without a better validation result, after which training stops
     average: Annotated[float, Meta(gt=0, le=100)] = 0.5  # epochs over which the weights are averaged
-    keep: Literal["loss", "rank"] = "loss"  # what makes a validation epoch the best
+    keep: Literal["loss", "rank"] = "loss"  # choose the best epoch by validation loss or reciprocal rank
     bfloat16: bool = False  # while training, on processors that have it
     width: Size = 50  # of embeddings and hidden layers
     dropout: Annotated[float, Meta(ge=0, le=0.9)] = 0.1

@@ -7,10 +7,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
-_BLOCK = 128  # items whose cosines are worked out at once
+_BLOCK = 128  # items whose cosines are computed at once; this bounds memory
 
 
 class Records:
+    """The items that each user has had, stored as sorted pairs so that large files fit in memory."""
+
     def __init__(self, users: Tensor, items: Tensor, shape: tuple[int, int]) -> None:
         """Users and items count from 0."""
         self.shape = shape
@@ -61,7 +63,7 @@ class Records:
 
     @cached_property
     def cosines(self) -> Tensor:
-        """Of each two items' columns. In half precision, 20,000 items take 0.75 GiB."""
+        """The cosine of each two items, over users. In half precision, 20,000 items take 0.75 GiB."""
         by_item = self.transposed
         scale = by_item.counts.clamp(min=1).rsqrt()
         cosines = torch.empty(self.shape[1], self.shape[1], dtype=torch.float16)
@@ -72,7 +74,7 @@ class Records:
 
 
 class _Product(torch.autograd.Function):
-    """torch's own gradient of `embedding_bag` sorts the records again at every step."""
+    """`records @ table` with its own gradient, since `embedding_bag`'s sorts the records at every step."""
 
     @staticmethod
     def forward(ctx: Any, records: Records, table: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
-NEGATIVES = 5
+NEGATIVES = 5  # the paper's m
 
 
 class RoutineLoss:

@@ -17,6 +17,8 @@ class SASRecRecipe(TransformerRecipe, frozen=True):
 
 
 class SASRec(Model):
+    """Scores items by their product with the last position's output."""
+
     inputs = ("items",)
     recipe: SASRecRecipe = SASRecRecipe(
         learning_rate=3e-3, l2=1e-5, batch=512, epochs=60, patience=4, bfloat16=True
@@ -32,7 +34,7 @@ class SASRec(Model):
     def forward(self, batch: Batch) -> Tensor:
         rows = self.dropout(working_precision(self.items(batch["items"]) + self.positions))
         future = rows.new_full((LENGTH, LENGTH), -1e4).triu(1)
-        # The last position sees all the others, and nothing reads theirs from the top layer.
+        # Only the last position's output is used, so the top layer computes no other, and needs no mask.
         last = torch.full((len(rows), 1), LENGTH - 1, device=rows.device)
         *lower, top = self.layers
         for layer in lower:

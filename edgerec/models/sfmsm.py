@@ -31,9 +31,11 @@ class SFMSMRecipe(FossilRecipe, frozen=True):
 
 
 class Fossil(FISM):
+    """FISM plus the latest few items, with weights for each user."""
+
     inputs = ("user", "items")
     recipe: FossilRecipe = FossilRecipe()
-    misfit = Factorised.misfit
+    ranking_loss = Factorised.ranking_loss
 
     def build(self) -> None:
         super().build()
@@ -46,7 +48,7 @@ class Fossil(FISM):
         V = lookup.of_candidates(self.V)
         scores = self.long_term(batch, lookup, V)
         for item, weight in zip(latest.T, eta.split(1, 1), strict=True):
-            # This row of W is in I_u, so the long term has counted its square.
+            # This row of W is in I_u, so `long_term` has already added it to the L2 penalty.
             product = dot(self.W.weight.index_select(0, item) * weight, V)
             scores = scores + self.mixed_similarity(item, lookup.candidates) * product
         return scores
@@ -56,6 +58,8 @@ class Fossil(FISM):
 
 
 class SFMSM(Fossil):
+    """Fossil, with each of the latest items weighted by its fixed similarity to the candidate."""
+
     recipe: SFMSMRecipe = SFMSMRecipe()
 
     cosines: Tensor

@@ -10,6 +10,8 @@ from edgerec.models.recipe import Recipe
 
 
 class SIAR(Model):
+    """Scores items from the last state over actions and the state of the present context."""
+
     inputs = ("window", "now")
     recipe = Recipe(learning_rate=3e-3, l2=1e-5, batch=512, epochs=60, patience=4, bfloat16=True)
 

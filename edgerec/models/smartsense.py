@@ -43,6 +43,8 @@ class QueriedEncoder(nn.Module):
 
 
 class SmartSense(Model):
+    """Encodes each action, then the window, with the present time as the query."""
+
     inputs = ("window", "now")
     recipe: SmartSenseRecipe = SmartSenseRecipe(
         learning_rate=1e-3, l2=1e-5, batch=1024, patience=10, average=1, bfloat16=True

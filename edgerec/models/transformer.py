@@ -32,7 +32,7 @@ class Layer(nn.Module):
         width, inner = recipe.width, recipe.expansion * recipe.width
         self.heads = recipe.heads
         self.project = nn.Linear(width, 3 * width)  # to queries, keys and values
-        self.attention = nn.Softmax(-1)  # a module, so that the analyses can listen to it
+        self.attention = nn.Softmax(-1)  # a module, so that the analyses can hook into it
         self.merge = Linear(width, width)
         nonlinear = nn.ReLU() if activation == "relu" else nn.GELU()
         self.feed_forward = nn.Sequential(Linear(width, inner), nonlinear, Linear(inner, width))
@@ -40,7 +40,7 @@ class Layer(nn.Module):
         self.dropout = Dropout(recipe.dropout)
 
     def forward(self, rows: Tensor, bias: Tensor | None = None, only: Tensor | None = None) -> Tensor:
-        """`bias` is added to the attention scores. `only` [batch, n] names the positions to work out."""
+        """`bias` is added to the attention scores. `only` [batch, n] limits the output to those positions."""
         batch, length, width = rows.shape
         size = width // self.heads
         # The rows stay a matrix outside attention, which exports to fewer operators.

@@ -7,6 +7,8 @@ from edgerec.models.factorised import Factorised, Lookup, dot
 
 
 class TransRec(Factorised):
+    """Scores an item by how near it lies to the last item plus a learned translation."""
+
     inputs = ("items",)
 
     def build(self) -> None:

@@ -21,9 +21,9 @@ def attention_within_actions(
     """Over the windows' actions: mean self-attention [layers, 4, 4], and each one's weights [actions, 4]."""
     parts = window[..., : HOUR + 1].flatten(0, 1).T.clone()
     parts[HOUR] = three_hours(parts[HOUR])
-    with _listening(encoder) as heard:
+    with _recording_attention(encoder) as recorded:
         model.encode_actions(parts)
-    *layers, pooled = heard
+    *layers, pooled = recorded
     return torch.stack([layer.mean((0, 1)) for layer in layers]), pooled[..., 0]
 
 
@@ -34,9 +34,9 @@ def attention_over_window(model: SmartSense, encoder: QueriedEncoder, examples: 
     for hour in range(0, 24, 24 // BINS):
         now = examples["now"].clone()
         now[:, 1] = hour
-        with _listening(encoder) as heard:
+        with _recording_attention(encoder) as recorded:
             model({"window": examples["window"], "now": now})
-        weights.append(heard[-1].view(-1, LENGTH))
+        weights.append(recorded[-1].view(-1, LENGTH))
     return torch.stack(weights)
 
 
@@ -46,13 +46,13 @@ def similarity(embeddings: Tensor) -> Tensor:
 
 
 @contextmanager
-def _listening(encoder: nn.Module) -> Iterator[list[Tensor]]:
+def _recording_attention(encoder: nn.Module) -> Iterator[list[Tensor]]:
     """The output of each softmax in the encoder, in the order in which they run."""
-    heard: list[Tensor] = []
+    recorded: list[Tensor] = []
     softmaxes = [module for module in encoder.modules() if isinstance(module, nn.Softmax)]
-    hooks = [module.register_forward_hook(lambda _, __, out: heard.append(out)) for module in softmaxes]
+    hooks = [module.register_forward_hook(lambda _, __, out: recorded.append(out)) for module in softmaxes]
     try:
-        yield heard
+        yield recorded
     finally:
         for hook in hooks:
             hook.remove()

@@ -22,8 +22,8 @@ COUNTING: dict[str, tuple[tuple[str, ...], Callable[[Batch], Tensor]]] = {
 }
 
 
-class Counter(nn.Module):
-    """Ranks by the count in the example's context, then by the count overall."""
+class CountingModel(nn.Module):
+    """A counting baseline. It ranks by the count in the example's context, then by the count overall."""
 
     def __init__(self, name: str, examples: Batch, actions: int) -> None:
         super().__init__()

@@ -14,10 +14,10 @@ SMARTSENSE: Defaults = {
     # A test target lies inside other training windows, so no item of a window may serve as a label.
     "bert4rec": {"cloze": 0},
 }
-LARGE = 10_000  # windows, from which these hold as well
+LARGE = 10_000  # windows. From this size up, as for US and SP, the settings below apply too
 SMARTSENSE_LARGE: Defaults = {"smartsense": {"spread": 0.25, "position_spread": 0.14, "patience": 5}}
 
-# A step of FISM and its heirs costs a pass over all records, so a larger file gets larger batches.
+# A step of FISM, Fossil or S-FMSM passes over all records, so `most_steps` gives large files larger batches.
 _FACTORISED = {"batch": 4096, "most_steps": 100, "negatives": 1, "epochs": 200, "patience": 20, "average": 4}
 RATINGS: Defaults = {
     "bpr": {**_FACTORISED, "learning_rate": 0.01, "alpha": 0.01},

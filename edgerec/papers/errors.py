@@ -1,4 +1,4 @@
-"""Failures that a user can mend."""
+"""The error for a benchmark's data."""
 
 from edgerec.errors import EdgerecError
 

@@ -20,7 +20,8 @@ from edgerec.papers import analyses
 
 PARTS = ("device", "control", "weekday", "hour")
 HOURS = [f"{hour}-{hour + 3}" for hour in range(0, 24, 3)]
-MOST_WINDOWS, MOST_DEVICES = 2000, 40
+MOST_WINDOWS = 2000  # enough for steady means, and quick
+MOST_DEVICES = 40  # more labels would overlap
 
 log = logging.getLogger(__name__)
 

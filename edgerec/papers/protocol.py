@@ -14,7 +14,7 @@ from edgerec.models.base import Batch, Model
 from edgerec.models.custom import is_custom
 from edgerec.models.recipe import Recipe
 from edgerec.models.registry import MODELS, model_class, new_model
-from edgerec.papers.counting import COUNTING, Counter
+from edgerec.papers.counting import COUNTING, CountingModel
 
 Part = Literal["validation", "test"]
 Settings = Mapping[str, object]
@@ -80,7 +80,7 @@ class Protocol:
         torch.manual_seed(seed)
         recipe = self.recipe(name, settings)
         if recipe is None:
-            return Counter(name, self.training(seed), len(self.actions))
+            return CountingModel(name, self.training(seed), len(self.actions))
         model = new_model(_base_name(name), self.actions, recipe.settings(), self.users)
         self.fit(model, seed)
         return model

@@ -10,13 +10,13 @@ from edgerec.models.factorised import Factorised
 from edgerec.papers import defaults, published
 from edgerec.papers.protocol import Part, Protocol, Ranks, Scored
 from edgerec.papers.ratings_file import read_ratings
-from edgerec.papers.ratings_split import Held, Split
+from edgerec.papers.ratings_split import HeldOut, Split
 from edgerec.training.fit import fit
 from edgerec.training.learner import take
 from edgerec.training.objectives import Outcome, rank_of
 
-TOP = 20
-MOST_WATCHED = 5000  # users whose validation items decide when to stop
+TOP = 20  # the length of a list in the paper
+MOST_VALIDATED = 5000  # users whose validation items decide when to stop; this bounds an epoch's cost
 _AT_ONCE = 256  # rows of scores; with 30,000 items they take 30 MB
 
 
@@ -50,8 +50,8 @@ class RatingsProtocol(Protocol):
             first = (found.cumsum(1) == 0).sum(1) + 1
             return Outcome(1 - metrics(found, held.wanted.counts[batch["user"]])["ndcg@20"], first)
 
-        watched = torch.randperm(len(held.examples["user"]))[:MOST_WATCHED]
-        validation = take(held.examples, watched, watched.device)
+        sampled = torch.randperm(len(held.examples["user"]))[:MOST_VALIDATED]
+        validation = take(held.examples, sampled, sampled.device)
         title = f"{model.info.model}, seed {seed}"
         fit(model, objective, self.split.training, validation, model.recipe, title=title, gpu=False)
 
@@ -90,14 +90,14 @@ def metrics(found: Tensor, wanted: Tensor) -> dict[str, Tensor]:
     return dict(zip(RatingsProtocol.columns, values, strict=True))
 
 
-def _give_history(model: nn.Module, held: Held) -> None:
+def _give_history(model: nn.Module, held: HeldOut) -> None:
     """The factorised models read all of a user's items, and not only the latest nine."""
     for network in model.modules():
         if isinstance(network, Factorised):
             network.records = held.had
 
 
-def _ranks(model: nn.Module, batch: Batch, held: Held) -> Tensor:
+def _ranks(model: nn.Module, batch: Batch, held: HeldOut) -> Tensor:
     """The rank of each wanted item among those that its user has not had, user by user."""
     user = batch["user"]
     scores = model(batch).float().nan_to_num(-1e30).masked_fill(held.had.rows(user), -torch.inf)

@@ -12,12 +12,12 @@ from edgerec.models.records import Records
 from edgerec.papers.errors import DatasetError
 from edgerec.papers.ratings_file import Ratings
 
-FEWEST = 5  # records of an item, and then of a user
+FEWEST = 5  # the paper drops items with fewer records, and then users
 MAX_ITEMS = 30_000  # S-FMSM's cosines then take 1.7 GiB
 
 
-class Held(NamedTuple):
-    """A part that is held out."""
+class HeldOut(NamedTuple):
+    """The validation or the test items, with what a model may know when it ranks them."""
 
     examples: Batch  # one for each user who has items in it
     had: Records  # each user's history, whose items are not ranked
@@ -54,14 +54,14 @@ class Split:
             self._from_last == 0, self._from_last > 0 if validation_in_history else training
         )
 
-    def _hold(self, inside: Tensor, history: Tensor) -> Held:
+    def _hold(self, inside: Tensor, history: Tensor) -> HeldOut:
         """Both arguments are masks over the records."""
         places = inside.nonzero()[:, 0]
         first = self._users[places].diff(prepend=torch.tensor([-1])) != 0
         had, wanted = (
             Records(self._users[mask], self._items[mask], self.shape) for mask in (history, inside)
         )
-        return Held(self._examples(places[first], history), had, wanted)
+        return HeldOut(self._examples(places[first], history), had, wanted)
 
     def _examples(self, places: Tensor, history: Tensor) -> Batch:
         """Each of these records as a target, with the user's latest items of `history` before it."""

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from edgerec.papers.errors import DatasetError
 from edgerec.papers.logs import Windows
 
-_FEWEST = 10
+_FEWEST = 10  # sessions, so that a 7:1:2 split leaves no part empty
 
 
 def find_sessions(windows: Windows) -> NDArray[np.intp]:

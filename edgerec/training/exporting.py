@@ -1,4 +1,4 @@
-"""A checkpoint becomes a model file, if the file passes its check."""
+"""Writes a checkpoint as a model file, if the file gives the same results as torch."""
 
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -19,6 +19,8 @@ Precision = Literal["int8", "fp32"]
 
 
 class Exported(NamedTuple):
+    """What `export` reports about the file that it wrote."""
+
     size: int
     precision: Precision
     check: Check

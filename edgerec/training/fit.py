@@ -14,6 +14,8 @@ from edgerec.training import distributed
 from edgerec.training.learner import Learner, take
 from edgerec.training.objectives import Objective, Outcome
 
+_LEAST_GAIN = 1e-4  # an epoch that improves the validation result by less counts against the patience
+
 
 def fit(
     module: nn.Module,
@@ -28,7 +30,7 @@ def fit(
 ) -> bool:
     """Leave `module` on the CPU with the weights of its best validation epoch. False if it is unchanged.
 
-    Pretrained weights give way only to ones with as many hits and a loss lower by more than chance.
+    Pretrained weights are replaced only by ones with as many hits and a loss lower by a standard error.
     """
     if not train or not validation:
         return False
@@ -55,7 +57,7 @@ def fit(
             bar.set_postfix_str(
                 f"validation loss {outcome.loss.mean():.3f}, hits {outcome.hits.float().mean():.3f}"
             )
-            lowest, stale = min(lowest, mean), 0 if mean < lowest - 1e-4 else stale + 1
+            lowest, stale = min(lowest, mean), 0 if mean < lowest - _LEAST_GAIN else stale + 1
             if stale >= recipe.patience:
                 bar.total = bar.n
                 break
@@ -66,7 +68,7 @@ def fit(
 
 @torch.no_grad()
 def measure(module: nn.Module, objective: Objective, examples: Batch) -> Outcome:
-    """Each process measures a share, and all get the whole, so that they stop at the same epoch."""
+    """Scores the examples. Under torchrun each process scores a share, and all get the whole result."""
     module.eval()
     device = next(module.parameters()).device
     batches = torch.arange(len(examples["label"])).split(512)

@@ -13,16 +13,20 @@ from edgerec.models.recipe import Recipe
 from edgerec.training import distributed
 from edgerec.training.objectives import Objective
 
-_AVERAGE_EVERY = 4  # steps
+_AVERAGE_EVERY = 4  # steps between updates of the average, which would otherwise slow small models
+# A short history gets smaller batches, so that an epoch still has some steps.
+_FEWEST_STEPS, _SMALLEST_BATCH = 16, 32
 
 
 class Learner:
+    """Runs Adam over a module's training examples, and keeps a running average of the weights."""
+
     def __init__(self, module: nn.Module, objective: Objective, examples: Batch, recipe: Recipe) -> None:
         """A `Model` is trained on its own loss, any other module on the objective's."""
         self.examples, self.recipe, self.weights = examples, recipe, list(module.parameters())
         self.device = self.weights[0].device
         count = len(examples["label"])
-        size = min(recipe.batch, max(32, count // 16))  # a short history still gets some steps an epoch
+        size = min(recipe.batch, max(_SMALLEST_BATCH, count // _FEWEST_STEPS))
         self.size = max(size, math.ceil(count / recipe.most_steps))
         self.steps = math.ceil(count / self.size)
         self._loss = distributed.parallel(_Loss(module, objective))
@@ -70,6 +74,7 @@ class Learner:
 
 
 def take(examples: Batch, rows: Tensor, device: torch.device) -> Batch:
+    """These rows of the examples, as a batch on the device."""
     batch = {name: values.index_select(0, rows).to(device) for name, values in examples.items()}
     return {name: _widened(value) for name, value in batch.items()}
 
@@ -80,7 +85,7 @@ def _widened(values: Tensor) -> Tensor:
 
 
 def _has_bfloat16(device: torch.device) -> bool:
-    """In hardware. Emulated, it is slower than float32."""
+    """Whether the hardware has bfloat16. Emulated, it is slower than float32."""
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -10,7 +10,7 @@ from edgerec.models.base import Batch, possible
 
 
 class Outcome(NamedTuple):
-    """For each example."""
+    """The loss and the rank of the right answer, for each example."""
 
     loss: Tensor
     rank: Tensor  # of the right answer, from 1

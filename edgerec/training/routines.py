@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 
 def find_routines(changes: Iterable[Change]) -> list[Routine]:
-    """The devices of each burst of changes, once."""
+    """The devices of each burst of changes, without repeated routines."""
     bursts: list[dict[str, None]] = []
     last = -LEAD
     for change in changes:
@@ -52,7 +52,7 @@ def read_routines(path: Path, devices: Collection[str]) -> list[Routine]:
 
 
 def number_routines(routines: Iterable[Routine], devices: Mapping[str, int]) -> list[list[int]]:
-    """In a model's device numbers, without the devices that it does not know."""
+    """The routines in a model's device numbers, without the devices that it does not know."""
     numbered = ([devices[key] for key in routine if key in devices] for routine in routines)
     return [routine for routine in numbered if len(routine) > 1]
 
