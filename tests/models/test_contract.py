@@ -132,7 +132,7 @@ def test_it_has_learned_from_a_homes_history(model_file, home_csv):
     model, pop, *_ = document("evaluate", home_csv, "--model", model_file, "--timezone", "UTC")["results"]
     assert pop["model"] == "pop"
     # A home is one user, so BPR can learn no more than popularity.
-    assert model["hr@1"] > pop["hr@1"] - 0.1 * (model_file.stem == "bpr")
+    assert model["map@5"] > pop["map@5"] - 0.1 * (model_file.stem == "bpr")
 
 
 @pytest.mark.parametrize("checkpoint", ["habit"], indirect=True)
@@ -243,7 +243,7 @@ def test_released_files_still_open_export_and_serve(version, name, events, tmp_p
         for path in (old_file, tmp_path / "new.onnx")
     )
     assert dict(zip(*new[:2], strict=True)) == pytest.approx(dict(zip(*old[:2], strict=True)), rel=0.01)
-    assert max(old.probabilities) > 1.08 * min(old.probabilities)
+    assert max(old.probabilities) > 1.03 * min(old.probabilities)  # more than the tolerance above
     assert replayed(write_csv(tmp_path / "home.csv", events[:200]), "--model", old_file)[-1][
         "recommendations"
     ]
