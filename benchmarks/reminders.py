@@ -22,7 +22,7 @@ from edgerec.simulation.style import Style
 from firmware_bridge.event import Event
 from tests.support.helpers import HOMES
 
-DAYS, LEARNING = 63, 14 * DAY
+DAYS, LEARNING = 49, 14 * DAY
 IN_TIME = 45 * 60
 LEFT_OUT = 0.08  # of the days, for a habit that is added to a real home
 
@@ -86,7 +86,7 @@ def real_homes(seed: int) -> None:
         found = [assistance(Timeline(history, all_changes=all_), start) for all_ in (False, True)]
         print(f"  {history.name}:", *(one["reminders"]["per_week"] for one in found), found[0]["routines"])
     print("Real homes with a nightly lock added, and left out now and then")
-    for minutes in (5, 10, 15, 30):
+    for minutes in (10, 15, 30):
         found = []
         for history in histories:
             events, lapses = with_lock(history, minutes, random.Random(seed + minutes))
@@ -124,7 +124,7 @@ def report(title: str, figures: list[dict]) -> None:
 
 
 if __name__ == "__main__":
-    first, count = (*map(int, sys.argv[1:]), *(6000, 12)[len(sys.argv) - 1 :])
+    first, count = (*map(int, sys.argv[1:]), *(6000, 8)[len(sys.argv) - 1 :])
     family_lapses(range(first, first + count))
     untouched(range(first, first + count))
     real_homes(first)

@@ -53,6 +53,15 @@ def test_a_step_is_reminded_by_its_company_when_bedtime_varies_widely():
         assert LOCK in ever_due(events, events[-1].time, events[-1].time + 30 * 60)
 
 
+def test_reminders_that_were_heeded_do_not_make_the_habit_look_unsteady():
+    events = []
+    for day in range(35):
+        events += regular_day(day, without=[LOCK] if day % 8 == 2 else [], minutes=35)
+        if day % 8 == 2 and day < 34:
+            events.append(Event(events[-1].time + 25 * 60, *LOCK, cause="person"))
+    assert LOCK in ever_due(events, events[-1].time, events[-1].time + 30 * 60)
+
+
 def test_a_lone_habit_is_reminded_by_the_clock_after_a_change_to_summer_time():
     zone, rng, events = ZoneInfo("Europe/Berlin"), random.Random(0), []
     for day in range(5, 31):

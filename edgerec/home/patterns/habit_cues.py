@@ -12,7 +12,8 @@ from edgerec.home.patterns.past import Past
 
 _WITH_CUE = 10 * MINUTE  # an action this close to a cue goes with it
 _CUED_SHARE = 0.7  # of the days, on which it must do so
-_TOO_SOON = 0.04  # the share of days on which a cue may come long before the action
+# The share of days on which a cue may come long before the action, as it does when a reminder was heeded.
+_TOO_SOON = 0.15
 _GRACE = 15 * MINUTE
 _TRIED, _KEPT = 8, 2
 

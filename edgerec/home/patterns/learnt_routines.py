@@ -1,8 +1,10 @@
 """A day's routines, and the moments at which each is worth offering."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import islice
 
-from edgerec.home.clock import DAY
 from edgerec.home.devices.device import State
 from edgerec.home.patterns.change_log import Entry
 from edgerec.home.patterns.days import HOUR, MINUTE, quantile
@@ -13,9 +15,9 @@ OFFERED_FOR = 5 * MINUTE  # after a cue or a step
 # The others were chosen on simulated homes, by the presses saved and the share of offers followed.
 _CUE_LEAD = 3 * MINUTE  # the longest that a cue comes before the first step
 _CUES_TRIED = 5
-_SAME_HOUR = 1.5 * HOUR
+_HALF_HOUR, _SAME_HOUR = HOUR / 2, 1.5 * HOUR
 _LIKELY = 0.45  # the share of like moments that the routine followed. Two people's may share one door
-_LEAST_MOMENTS, _MOST_MOMENTS = 3, 40
+_LEAST_MOMENTS, _MOST_MOMENTS = 3, 20
 _STILL = 45 * MINUTE  # without a sign of life, after which a cue means that somebody has come home or woken
 _DAILY = 0.6  # the share of days with a run, from which a routine is offered by the clock
 _ON_TIME = 2 * HOUR  # the longest span that may hold four fifths of its runs then
@@ -37,12 +39,14 @@ class LearntRoutine:
         self._signed = Counter(
             user for run in step_set.runs for user in sorted({e.actor or "" for e in run}) if user
         )
-        self._verdicts: dict[State, tuple[float, bool]] = {}  # on each cue's latest entry
+        self._shares: dict[tuple[State, int | None], float | None] = {}  # by cue and half hour
         starts = [run[0].time for run in step_set.runs]
         before = past.common_around(starts, _CUE_LEAD, 0, len(starts) / 2)
-        self.cues = [state for state in before if state not in self.steps][:_CUES_TRIED]
-        usual = self._days.today + quantile(map(self._days.offset_of, starts), 0.5)
-        announced = any((self._share_followed(cue, usual, by_hour=True) or 0) >= _LIKELY for cue in self.cues)
+        usual = quantile(map(self._days.offset_of, starts), 0.5)
+        tried = [state for state in before if state not in self.steps][:_CUES_TRIED]
+        shares = {cue: self._share_followed(cue, int(usual // _HALF_HOUR)) for cue in tried}
+        self.cues = [cue for cue, share in shares.items() if share is None or share >= _LIKELY]
+        announced = any(shares[cue] for cue in self.cues)
         self.hours = None if announced else self._usual_hours(starts)
 
     def resembles(self, entry_id: str) -> bool:
@@ -59,14 +63,10 @@ class LearntRoutine:
 
     def follows(self, entry: Entry) -> bool:
         """Whether the rest of the routine usually comes after this cue or step, at a moment like this."""
-        time, verdict = self._verdicts.get(entry.state, (None, False))
-        if time != entry.time:
-            share = self._share_followed(entry.state, entry.time, by_hour=True)
-            if share is None and self._was_still(entry.time):
-                share = self._share_followed(entry.state, entry.time, by_hour=False)
-            verdict = (share or 0) >= _LIKELY
-            self._verdicts[entry.state] = entry.time, verdict
-        return verdict
+        share = self._share_followed(entry.state, int(self._days.offset_of(entry.time) // _HALF_HOUR))
+        if share is None and self._was_still(entry.time):
+            share = self._share_followed(entry.state, None)
+        return (share or 0) >= _LIKELY
 
     def untouched_steps(self, since: float) -> list[State]:
         """The steps whose devices nobody has set since then."""
@@ -79,20 +79,26 @@ class LearntRoutine:
             or (track.actors[-1] is None and not step.device.momentary)
         ]
 
-    def _share_followed(self, cue: State, time: float, *, by_hour: bool) -> float | None:
-        """Over the cue's past entries at about this time of day, or else in a still home. None if too few."""
-        track, offset, outcomes = self._log.track(cue), self._days.offset_of(time), []
-        for index in reversed(self._days.past(track.times)):
-            then = track.times[index]
-            if track.states[index] is not cue:
-                continue
-            apart = abs((then - self._days.today - offset + DAY / 2) % DAY - DAY / 2)
-            alike = apart <= _SAME_HOUR if by_hour else self._was_still(then)
-            if alike and (followed := self._followed(cue, then)) is not None:
-                outcomes.append(followed)
-                if len(outcomes) == _MOST_MOMENTS:
-                    break
-        return sum(outcomes) / len(outcomes) if len(outcomes) >= _LEAST_MOMENTS else None
+    def _share_followed(self, cue: State, half_hour: int | None) -> float | None:
+        """Of the cue's past entries around that time of day, or else in a still home. None if too few."""
+        if (cue, half_hour) not in self._shares:
+            outcomes = (self._followed(cue, time) for time in self._past_entries(cue, half_hour))
+            known = list(islice((outcome for outcome in outcomes if outcome is not None), _MOST_MOMENTS))
+            self._shares[cue, half_hour] = sum(known) / len(known) if len(known) >= _LEAST_MOMENTS else None
+        return self._shares[cue, half_hour]
+
+    def _past_entries(self, cue: State, half_hour: int | None) -> Iterator[float]:
+        """The latest days first."""
+        track, days = self._log.track(cue), self._days
+        for day in reversed(days.all):
+            start, end = days.starts[day], days.starts[day + 1]
+            if half_hour is not None:
+                middle = start + (half_hour + 0.5) * _HALF_HOUR
+                start, end = max(middle - _SAME_HOUR, days.first), min(middle + _SAME_HOUR, days.today)
+            for index in range(bisect_left(track.times, start), bisect_left(track.times, end)):
+                time = track.times[index]
+                if track.states[index] is cue and (half_hour is not None or self._was_still(time)):
+                    yield time
 
     def _followed(self, cue: State, time: float) -> bool | None:
         """None if too few steps were possible then."""
@@ -146,12 +152,12 @@ class LearntRoutines:
             if person and entry.actor and entry.actor != person and person in self.people:
                 continue
             for routine in self._by_cue.get(entry.state, ()):
-                if routine not in timely and routine.follows(entry):
+                if routine not in timely and _possible(routine.steps) >= 2 and routine.follows(entry):
                     timely[routine] = routine.untouched_steps(entry.time - _CUE_LEAD)
         for start, end, routine in self._by_hour.get(int(now // HOUR), ()):
-            if start <= now <= end and routine not in timely and self._is_lived_in(now):
+            if start <= now <= end and routine not in timely and _possible(routine.steps) >= 2:
                 steps = routine.untouched_steps(start)
-                if sum(step.device.allows(step.name) for step in steps) * 2 > len(routine.steps):
+                if _possible(steps) * 2 > len(routine.steps) and self._is_lived_in(now):
                     timely[routine] = steps
         if timely and person and person in self.people:
             return {routine: steps for routine, steps in timely.items() if routine.is_for(person)}
@@ -160,3 +166,7 @@ class LearntRoutines:
     def _is_lived_in(self, now: float) -> bool:
         """A long night without any sign of life is allowed for."""
         return not self._occupancy.all_out and self._occupancy.had_life(now - 14 * HOUR, now)
+
+
+def _possible(steps: list[State]) -> int:
+    return sum([step.device.allows(step.name) for step in steps])

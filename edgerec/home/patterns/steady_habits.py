@@ -60,8 +60,8 @@ class SteadyHabit:
             if not self._track.allowed(state, dues[day][0]) or (self._needs_cue and dues[day][1] is None):
                 del self._kept[day]
         # A day on which it was only late counts twice: the habit is less punctual than it seems.
-        self._misses = sum(1 + (day in offsets) for day, kept in self._kept.items() if not kept)
-        self.alarms_a_week = 7 * (self._misses + _UNSEEN_ALARMS) / len(self._days_at_home)
+        alarms = sum(1 + (day in offsets) for day, kept in self._kept.items() if not kept)
+        self.alarms_a_week = 7 * (alarms + _UNSEEN_ALARMS) / len(self._days_at_home)
 
     @property
     def cues(self) -> list[State]:
@@ -74,7 +74,7 @@ class SteadyHabit:
         if any(len(some) >= _GIVEN_UP and not any(some) for some in (days[-_GIVEN_UP:], on_this_weekday)):
             return False
         alike = [self._kept.get(day, False) for day in self._days.alike if day in self._days_at_home]
-        least = max(_LEAST_DAYS + _DAYS_A_MISS * self._misses, _DAILY * len(self._days_at_home))
+        least = max(_LEAST_DAYS + _DAYS_A_MISS * days.count(False), _DAILY * len(self._days_at_home))
         return sum(days) >= least and sum(alike) >= max(2, _STEADY_ON_ALIKE * len(alike))
 
     def covers(self, time: float) -> bool:
@@ -82,8 +82,11 @@ class SteadyHabit:
         return self._opens <= self._days.offset_of(time) <= self._closes
 
     def overdue(self) -> Overdue | None:
-        (due, cue), track = self._due(PAST_DAYS), self._track
-        if not track.times or track.times[-1] > due or (self._needs_cue and cue is None):
+        track, latest = self._track, self._days.today + self._deadline + _AFTER_EARLY_CUE
+        if not track.times or track.times[-1] > latest:  # a short cut, taken after most changes
+            return None
+        due, cue = self._due(PAST_DAYS)
+        if track.times[-1] > due or (self._needs_cue and cue is None):
             return None
         if self._was_taken(PAST_DAYS, due) or not track.allowed(self.state, due):
             return None
@@ -102,11 +105,13 @@ class SteadyHabit:
 
     def _deadline_for(self, spread: float, days: int) -> float:
         """The offset at which it is overdue if no cue has come."""
-        # Few days understate how much the time varies.
-        patient = self._late + min(spread * (1 + _LEAST_DAYS / days) + 15 * MINUTE, 2 * HOUR)
-        if self._is_led or spread > _PUNCTUAL:
-            return patient
-        return max(self._late + 8 * MINUTE, min(patient, self._late - spread + _PROMPT))
+        likely = spread * (1 + _LEAST_DAYS / days)  # few days understate how much the time varies
+        patient = min(likely + 15 * MINUTE, 2 * HOUR)
+        if self._is_led:
+            return self._late + patient
+        if spread > _PUNCTUAL:
+            return self._late + likely / 3
+        return self._late + max(8 * MINUTE, min(patient, _PROMPT - spread))
 
     def _end_of(self, day: int) -> float:
         """What is learnt from a past day must not depend on today's entries."""
@@ -171,6 +176,6 @@ def find_steady_habits(past: Past) -> Iterator[SteadyHabit]:
                 stray = sum(not any(habit.covers(time) for habit in habits) for time in times)
                 seldom = stray <= _STRAY * len({days.number_of(time) for time in times})
                 for habit in habits:
-                    habit.distinct = habit.is_timed and (seldom or secures(state))
+                    habit.distinct = secures(state) or (habit.is_timed and seldom)
                 yield from habits
                 break
