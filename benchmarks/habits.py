@@ -86,18 +86,32 @@ def without_habits(seeds, weeks):
 
 
 def next_month(history, cuts, verbose):
-    """For homes with no known truth. All devices are allowed, and the report's own back-test judges."""
+    """For homes with no known truth. All devices are allowed, and the report's own back-test judges.
+
+    A steady habit that lacks only an entity id counts as an offer, since the real homes have none.
+    """
     counts = Counter()
     for cut in cuts:
         later = ChangeIndex(History("", [e for e in history.events if e.time < cut + MONTH], history.zone))
         analysis = analysed(history.events, cut, history.zone, ["*"])
         for finding in analysis.findings:
-            if finding.steady and set(finding.habit.actions) <= later.states.keys():
-                test = backtest(later, finding.habit, Period(cut, later.end))
+            if finding.config or (finding.steady and "knows no" in finding.obstacle):
+                try:
+                    test = backtest(later, finding.habit, Period(cut, later.end))
+                except KeyError:
+                    counts["renamed or removed"] += 1
+                    continue
                 counts.update(
-                    {"steady": 1, "held": holds(test.runs, test.hits), "runs": test.runs, "wanted": test.hits}
+                    {"offers": 1, "held": holds(test.runs, test.hits), "runs": test.runs, "wanted": test.hits}
                 )
                 if verbose:
+                    print(
+                        " ",
+                        "held" if holds(test.runs, test.hits) else "FAILED",
+                        finding.found.hits,
+                        finding.found.runs,
+                        end="",
+                    )
                     print(
                         " ",
                         analysis.sentences.habit(finding.habit),

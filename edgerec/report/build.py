@@ -70,7 +70,15 @@ class Analysis:
                 config = named(finding.config, sentence, description)
                 key = next(key for key in _ids(finding.habit) if key not in offers)
                 figures = test.runs, test.hits, round(test.unwanted_per_week, 2), len(test.times) - test.runs
-                offers[key] = Offer(key, sentence, config, as_yaml(config), *figures, *test.period)
+                offers[key] = Offer(
+                    key,
+                    sentence,
+                    self.sentences.steps(finding.habit),
+                    config,
+                    as_yaml(config),
+                    *figures,
+                    *test.period,
+                )
         return list(offers.values())
 
     def described(self) -> list[DescribedHabit]:
@@ -112,7 +120,12 @@ class Analysis:
             why = "It has not held on enough days to be sure."
         figures = test.runs, test.hits, round(test.unwanted_per_week, 2)
         return DescribedHabit(
-            self.sentences.habit(finding.habit), *figures, bool(finding.tested), finding.steady, why
+            self.sentences.habit(finding.habit),
+            self.sentences.steps(finding.habit),
+            *figures,
+            bool(finding.tested),
+            finding.steady,
+            why,
         )
 
     def _automated(self, entry: Automated) -> AutomatedAction:

@@ -128,4 +128,11 @@ def setting_of(action: Action) -> Setting:
     return action.device, None if action.level == "position" else action.level
 
 
+def clash(one: Action, other: Action) -> bool:
+    """Two values for one setting, or a level for a device that is turned off."""
+    return setting_of(one) == setting_of(other) or (
+        one.device == other.device and "off" in (one.state, other.state)
+    )
+
+
 _parsed = lru_cache(maxsize=4096)(stored_action)

@@ -8,13 +8,14 @@ import numpy as np
 
 from edgerec.home.action import Action
 from edgerec.report.backtest import AFTER_CUE, AROUND_TIME, Period, backtest, holds
-from edgerec.report.change_index import WEEK, ChangeIndex, setting_of
+from edgerec.report.change_index import WEEK, ChangeIndex, clash
 from edgerec.report.course import Times, first_from
 from edgerec.report.habit import AtHome, Condition, Cue, Habit, InState
 
 Conflict = Literal["overlap", "contradiction", "loop"]
 
 _OFTEN = 0.1  # the share of one automation's runs at which meeting another's is no accident
+_MOSTLY = 0.7  # the share at which the two are one routine
 _AT_ONCE = 60.0  # seconds within which a cue's automation must not undo another's
 _SOON = 900.0  # the same for two timed ones
 
@@ -32,6 +33,18 @@ class Conflicts:
             return "overlap"
         return "contradiction" if "contradiction" in found else "loop" if self._loops(habit, others) else None
 
+    def overlaps(self, habit: Habit, others: Sequence[Habit]) -> bool:
+        """Whether it takes a step that another takes then too, or is another with cue and step exchanged."""
+        return any(
+            self._of_two(habit, other) == "overlap" or (_sets_off(habit, other) and _sets_off(other, habit))
+            for other in others
+        )
+
+    def same_occasion(self, one: Habit, other: Habit) -> bool:
+        """Whether each of the two mostly runs within a few minutes of the other."""
+        runs = self._run_times(one), self._run_times(other)
+        return all(_count_near(*pair, AFTER_CUE) >= _MOSTLY * len(pair[0]) for pair in (runs, runs[::-1]))
+
     def _of_two(self, one: Habit, other: Habit) -> Conflict | None:
         if {*one.actions} & {*other.actions}:
             reach = AROUND_TIME if one.timed or other.timed else AFTER_CUE
@@ -44,7 +57,7 @@ class Conflicts:
     def _interfere(self, one: Action, other: Action) -> bool:
         if one.device != other.device:
             return bool(self._reached(one) & self._reached(other))
-        return setting_of(one) == setting_of(other) or "off" in (one.state, other.state)
+        return clash(one, other)
 
     def _reached(self, action: Action) -> set[str]:
         """The device in all its forms, and the members of a group or scene."""
@@ -55,7 +68,7 @@ class Conflicts:
         if one.trigger == other.trigger:
             return not self._exclude_each_other(one, other)
         fewer, more = sorted((self._run_times(one), self._run_times(other)), key=len)
-        return bool((first_from(more, fewer - reach) <= fewer + reach).sum() > _OFTEN * len(fewer))
+        return _count_near(fewer, more, reach) > _OFTEN * len(fewer)
 
     def _exclude_each_other(self, one: Habit, other: Habit) -> bool:
         """A condition on a device that either works does not count: the first to run would change it."""
@@ -85,6 +98,15 @@ class Conflicts:
             waiting = [other for other in waiting if other not in set_off]
             reached |= {key for other in set_off for action in other.actions for key in self._reached(action)}
         return start in reached
+
+
+def _count_near(times: Times, others: Times, reach: float) -> int:
+    return int((first_from(others, times - reach) <= times + reach).sum())
+
+
+def _sets_off(one: Habit, other: Habit) -> bool:
+    cue = other.trigger
+    return isinstance(cue, Cue) and (cue.device, cue.state) in [action.name for action in one.actions]
 
 
 def _are_opposites(one: Condition, other: Condition, worked: set[str]) -> bool:

@@ -56,7 +56,7 @@ def habits_after(
     usable = (entered >= period.start) & (waits <= _LONGEST_WAIT) & index.would_change(action, entered)
     habit, own = Habit(cue, (Step(action),)), cue.device == action.device
     delay, held = _wait_for(action, waits[usable]), _wait_for(action, waits[usable & (waits <= stayed)])
-    ways = [] if delay is None or (own and delay) else [replace(habit, delay=delay)]
+    ways = [] if delay is None or (own and (delay or not action.level)) else [replace(habit, delay=delay)]
     if held and not index.device(cue.device).momentary:
         # Of equals, the first is taken: "no motion for 5 minutes", but "a minute after motion".
         ways.insert(0 if cue.state in _ENDS else 1, replace(habit, trigger=replace(cue, held=held)))

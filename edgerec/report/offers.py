@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,7 +13,7 @@ from edgerec.home.devices.device import RESTING
 from edgerec.recommend.trust import Trust
 from edgerec.report.automation import NotExpressible, is_entity, rule_config
 from edgerec.report.backtest import Backtest, Period, backtest
-from edgerec.report.change_index import WEEK, ChangeIndex
+from edgerec.report.change_index import WEEK, ChangeIndex, clash
 from edgerec.report.conflicts import Conflicts
 from edgerec.report.habit import Cue, Habit, InState, Schedule
 from edgerec.report.habit_search import HabitSearch
@@ -29,6 +30,7 @@ _DAYS_DESCRIBED = 3  # the same in a history that is too short for a test
 _STILL_KEPT = 2 * WEEK  # a habit that was not followed for so long is given up
 _OFTEN_IDLE = 1 / 3  # the share of runs that change nothing, from which a condition says so
 _CONFLICTS = {
+    "overlap": "another of these automations does it",
     "contradiction": "it would undo what another of these automations does",
     "loop": "it and another of these automations could set each other off",
 }
@@ -73,7 +75,7 @@ def find_offers(
             for variant in (routine, habit) if routine is not habit else (habit,):
                 variant = routines.with_details(variant, backtest(index, variant, test.period))
                 findings.append(_tested(index, _unless_done(index, variant, test), test.period, test_period))
-    return _without_conflicts(index, trust, findings)
+    return _choose(index, trust, [_add_automation(index, trust, finding) for finding in findings])
 
 
 def _splits(index: ChangeIndex) -> list[tuple[Period, Period | None]]:
@@ -132,21 +134,48 @@ def _distrust(index: ChangeIndex, trust: Trust, action: Action) -> str | None:
     return None
 
 
-def _without_conflicts(index: ChangeIndex, trust: Trust, findings: list[Finding]) -> list[Finding]:
-    for finding in findings:
-        if finding.steady:
-            reasons = (_distrust(index, trust, action) for action in finding.habit.actions)
-            finding.obstacle = next(filter(None, reasons), None)
-            try:
-                finding.config = None if finding.obstacle else rule_config(finding.habit, index)
-            except NotExpressible as error:
-                finding.obstacle = str(error)
-    conflicts, kept = Conflicts(index), list[Finding]()
-    for finding in sorted(findings, key=lambda one: (one.config is None, not one.steady, -one.worth)):
-        rivals = [other.habit for other in kept if other.config or not finding.config]
-        conflict = conflicts.between(finding.habit, rivals)
-        if conflict != "overlap" and (finding.steady or finding.worth > 0):
-            if conflict and finding.config:
-                finding.config, finding.obstacle = None, _CONFLICTS[conflict]
-            kept.append(finding)
-    return sorted(kept, key=lambda one: (one.config is None, not one.steady))
+def _add_automation(index: ChangeIndex, trust: Trust, finding: Finding) -> Finding:
+    if finding.steady:
+        reasons = (_distrust(index, trust, action) for action in finding.habit.actions)
+        finding.obstacle = next(filter(None, reasons), None)
+        try:
+            finding.config = None if finding.obstacle else rule_config(finding.habit, index)
+        except NotExpressible as error:
+            finding.obstacle = str(error)
+    return finding
+
+
+def _choose(index: ChangeIndex, trust: Trust, findings: list[Finding]) -> list[Finding]:
+    """Takes the worthiest first, and leaves out whatever an earlier one already does."""
+    conflicts, offers, others = Conflicts(index), list[Finding](), list[Finding]()
+    ranked = sorted(findings, key=lambda finding: (not finding.steady, -finding.worth))
+    for finding in (finding for finding in ranked if finding.config):
+        conflict = conflicts.between(finding.habit, [offer.habit for offer in offers])
+        if conflict is None:
+            _join_or_add(index, trust, conflicts, offers, finding)
+        else:
+            finding.config, finding.obstacle = None, _CONFLICTS[conflict]
+    for finding in (finding for finding in ranked if not finding.config and finding.worth > 0):
+        if not conflicts.overlaps(finding.habit, [other.habit for other in (*offers, *others)]):
+            others.append(finding)
+    return offers + others
+
+
+def _join_or_add(
+    index: ChangeIndex, trust: Trust, conflicts: Conflicts, offers: list[Finding], new: Finding
+) -> None:
+    """An offer for the same occasion takes in the new one's steps, if it passes the test with them too."""
+    for place, offer in enumerate(offers):
+        apart = any(clash(*pair) for pair in product(offer.habit.actions, new.habit.actions))
+        if offer.tested and not apart and conflicts.same_occasion(offer.habit, new.habit):
+            # Its "if it is off" would now hold back the other steps too.
+            own = InState(offer.habit.actions[0].device, "off")
+            conditions = tuple(condition for condition in offer.habit.conditions if condition != own)
+            habit = replace(offer.habit, steps=offer.habit.steps + new.habit.steps, conditions=conditions)
+            joined = _add_automation(
+                index, trust, _tested(index, habit, offer.found.period, offer.tested.period)
+            )
+            if joined.config and not conflicts.between(habit, [o.habit for o in offers if o is not offer]):
+                offers[place] = joined
+                return
+    offers.append(new)

@@ -13,6 +13,7 @@ class Offer(Struct, frozen=True):
 
     id: str  # the same for as long as its cue, or its part of the day, and its actions are
     sentence: str
+    steps: str  # the start of the sentence, which says what it does
     config: dict[str, Any]  # as Home Assistant takes it
     yaml: str
     runs: int  # that would have changed something
@@ -27,6 +28,7 @@ class DescribedHabit(Struct, frozen=True):
     """A habit for which no automation is offered."""
 
     sentence: str
+    steps: str
     runs: int
     wanted: int
     unwanted_per_week: float

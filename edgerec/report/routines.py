@@ -11,7 +11,7 @@ from edgerec.home.change import Change
 from edgerec.home.details import UsualDetails
 from edgerec.recommend.commands import sendable
 from edgerec.report.backtest import Backtest, backtest, window_of
-from edgerec.report.change_index import ChangeIndex, action_of, setting_of
+from edgerec.report.change_index import ChangeIndex, action_of, clash, setting_of
 from edgerec.report.course import Times, first_from
 from edgerec.report.habit import Cue, Habit, Step
 from edgerec.report.habit_search import HabitSearch
@@ -36,7 +36,7 @@ class Routines:
         taken = self._search.taken(habit, test, first)
         order = {first: 0.0}
         for action, after in self._companions(habit, taken):
-            if len(order) < _MAX_STEPS and not any(_clash(action, other) for other in order):
+            if len(order) < _MAX_STEPS and not any(clash(action, other) for other in order):
                 actions = {**order, action: after}
                 longer = replace(habit, steps=tuple(map(Step, sorted(actions, key=actions.__getitem__))))
                 if backtest(self._index, longer, test.period).share >= _KEEPS * test.share:
@@ -83,10 +83,3 @@ class Routines:
             change = None if event else Change(time, state, None, "person")
             usual.note(state.device, event or Event(time, action.device, action.state), change, time)
         return sendable(state.device, action, usual.usual(state, taken[-1]))
-
-
-def _clash(one: Action, other: Action) -> bool:
-    """Two values for one setting, or a level for a device that is turned off."""
-    return setting_of(one) == setting_of(other) or (
-        one.device == other.device and "off" in (one.state, other.state)
-    )

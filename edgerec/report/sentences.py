@@ -62,12 +62,15 @@ class Sentences:
 
     def habit(self, habit: Habit) -> str:
         """For example "Turn on Hall when Front door opens, between 17:00 and 21:00"."""
-        first, *others = (self.step(step) for step in habit.steps)
-        steps = words.listed([first, *(text[0].lower() + text[1:] for text in others)])
         small_hours = 0 <= getattr(habit.trigger, "at", -1) < _SMALL_HOURS
-        occasion = self._trigger(habit.trigger, habit.delay)
         conditions = self._conditions(habit.conditions, of_night_before=small_hours)
-        return f"{steps}{',' * bool(others)} {', '.join([occasion, *conditions])}"
+        occasion = ", ".join([self._trigger(habit.trigger, habit.delay), *conditions])
+        return f"{self.steps(habit)}{',' * (len(habit.steps) > 1)} {occasion}"
+
+    def steps(self, habit: Habit) -> str:
+        """The start of the habit's sentence."""
+        first, *others = (self.step(step) for step in habit.steps)
+        return words.listed([first, *(text[0].lower() + text[1:] for text in others)])
 
     def step(self, step: Step) -> str:
         device = self._index.device(step.action.device)

@@ -56,6 +56,7 @@ def on_days(days: tuple[int, ...], *, nights: bool = False) -> str:
         return "on weekdays" if days == WORKDAYS else "at weekends"
     firsts = [one for one in days if (one - 1) % 7 not in days]
     ordered = sorted(days, key=lambda one: (one - firsts[0]) % 7 if len(firsts) == 1 else one)
-    names = [WEEKDAYS[one] + "s" * (not nights) for one in ordered]
-    named = f"{names[0]} to {names[-1]}" if len(firsts) == 1 and len(days) > 2 else listed(names)
-    return f"on {named}{' nights' * nights}"
+    names = [WEEKDAYS[one] for one in ordered]
+    if len(firsts) == 1 and len(days) > 2:
+        return f"on {names[0]} to {names[-1]} nights" if nights else f"from {names[0]} to {names[-1]}"
+    return f"on {listed(names)} nights" if nights else f"on {listed([name + 's' for name in names])}"
