@@ -107,7 +107,8 @@ def _on_schedule(schedule: Schedule, local: Times) -> Mask:
         start, stop = schedule.hours
         inside &= (local - start) % DAY < (stop - start) % DAY
     if schedule.weekdays:
-        inside &= np.isin(weekday_of((local - schedule.day_start) // DAY), schedule.weekdays)
+        allowed = np.array([day in schedule.weekdays for day in range(7)])
+        inside &= allowed[weekday_of((local - schedule.day_start) // DAY).astype(int)]
     return inside
 
 

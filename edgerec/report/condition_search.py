@@ -29,6 +29,12 @@ _COST_OF_HOURS = 5.5
 _COST_OF_WEEKDAYS = 5.0  # any other set of days
 _COST_OF_STATE = 3.0  # and the logarithm of the number of states
 _COST_OF_HELD = 1.5
+# A habit of the nights before work days, or of the small hours after them, is nearly as usual as theirs.
+_USUAL_DAYS = {
+    tuple(sorted((day + shift) % 7 for day in days)): _COST_OF_USUAL + abs(shift)
+    for days in (WORKDAYS, WEEKEND)
+    for shift in (-1, 0, 1)
+}
 
 Choice = tuple[float, Condition]  # a condition, after its evidence less its cost
 
@@ -141,15 +147,13 @@ def _weekday_choices(local: Times, wanted: Mask, schedule: Schedule) -> Iterator
     weekday = weekday_of((local - schedule.day_start) // DAY).astype(int)
     hits, runs = (np.bincount(part, minlength=7) for part in (weekday[wanted], weekday))
     ranked = np.argsort(-hits / np.maximum(runs, 1), kind="stable").tolist()
-    costs = {tuple(sorted(ranked[:count])): _COST_OF_WEEKDAYS for count in range(1, 7)}
-    # A habit of the nights before work days, or of the small hours after them, is nearly as usual.
-    for days in (WORKDAYS, WEEKEND):
-        for shift in (-1, 1, 0):
-            costs[tuple(sorted((day + shift) % 7 for day in days))] = _COST_OF_USUAL + abs(shift)
-    for days, cost in costs.items():
-        if {*days} < {*(schedule.weekdays or range(7))}:
-            yield _gain(np.isin(weekday, days), wanted) - cost, replace(schedule, weekdays=days)
+    costs = {tuple(sorted(ranked[:count])): _COST_OF_WEEKDAYS for count in range(1, 7)} | _USUAL_DAYS
+    sets = [days for days in costs if {*days} < {*(schedule.weekdays or range(7))}]
+    member = np.array([[day in days for day in range(7)] for days in sets]).reshape(-1, 7)
+    gains = split_gain(member @ hits, member @ runs, hits.sum(), runs.sum())
     yield 0.0, schedule
+    for days, gain in zip(sets, gains.tolist(), strict=True):
+        yield gain - costs[days], replace(schedule, weekdays=days)
 
 
 def _gain(inside: Mask, wanted: Mask) -> float:

@@ -73,8 +73,11 @@ def find_offers(
         for habit, test in found:
             routine = routines.extended(habit, test) if is_free(habit.actions[0]) else habit
             for variant in (routine, habit) if routine is not habit else (habit,):
-                variant = routines.with_details(variant, backtest(index, variant, test.period))
-                findings.append(_tested(index, _unless_done(index, variant, test), test.period, test_period))
+                finding = _tested(index, variant, test.period, test_period)
+                if finding.steady:
+                    variant = _unless_done(index, routines.with_details(variant, finding.found), test)
+                    finding = _tested(index, variant, test.period, test_period)
+                findings.append(finding)
     return _choose(index, trust, [_add_automation(index, trust, finding) for finding in findings])
 
 

@@ -18,6 +18,7 @@ from edgerec.report.habit_search import HabitSearch
 from firmware_bridge.event import Details, Event
 
 _MAX_STEPS = 12
+_OCCASIONS = 12  # the latest from which details are taken; older ones would have faded
 _TOGETHER = 180.0  # seconds before or after a habit's action within which another belongs to its routine
 _USUALLY = 0.7  # the share of a habit's runs in which people must take that other one too
 _KEEPS = 0.9  # a further step must keep this much of the habit's share of wanted runs
@@ -74,7 +75,7 @@ class Routines:
         index = self._index
         settings = index.log.settings.get(action.device)
         taken = self._search.taken(habit, test, action)
-        taken = np.unique(taken[taken <= test.times[test.wanted] + window_of(habit)[1]]).tolist()
+        taken = np.unique(taken[taken <= test.times[test.wanted] + window_of(habit)[1]])[-_OCCASIONS:].tolist()
         if not (settings and taken):
             return None
         state, usual = index.states[action], UsualDetails(index.clock)
