@@ -18,7 +18,7 @@ from edgerec.recommend.trust import Trust
 from edgerec.report.backtest import Period, backtest
 from edgerec.report.build import Analysis
 from edgerec.report.change_index import ChangeIndex
-from edgerec.simulation.simulate import MONDAY, simulate
+from edgerec.simulation.simulate import FAMILY, MONDAY, simulate
 from tests.support.automation_runner import run_automation, steps_of
 from tests.support.habit_homes import CONDITIONAL, PLAIN, HabitHome
 
@@ -85,15 +85,16 @@ def without_habits(seeds, weeks):
     print(f"homes without habits: {len(offers)} offers in {len(seeds)} homes", *offers, sep="\n  ")
 
 
-def next_month(history, cuts, verbose):
-    """For homes with no known truth. All devices are allowed, and the report's own back-test judges.
+def next_month(history, cuts, verbose, allow=()):
+    """For homes with no known truth. The report's own back-test judges.
 
     A steady habit that lacks only an entity id counts as an offer, since the real homes have none.
+    Nor have they classes, so all their devices are allowed.
     """
     counts = Counter()
     for cut in cuts:
         later = ChangeIndex(History("", [e for e in history.events if e.time < cut + MONTH], history.zone))
-        analysis = analysed(history.events, cut, history.zone, ["*"])
+        analysis = analysed(history.events, cut, history.zone, allow)
         for finding in analysis.findings:
             if finding.config or (finding.steady and "knows no" in finding.obstacle):
                 try:
@@ -131,7 +132,7 @@ def main():
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--homes", type=int, default=40)
     parser.add_argument("--weeks", type=int, default=12)
-    parser.add_argument("--simulator", action="store_true", help="Use edgerec's simulated homes.")
+    parser.add_argument("--simulator", action="store_true", help="Use the simulator's family.")
     parser.add_argument("--verbose", action="store_true")
     args = parser.parse_args()
     seeds = range(args.first_seed, args.first_seed + args.homes)
@@ -139,9 +140,9 @@ def main():
         history = load_history(path, "Europe/Berlin")
         first, last = history.events[0].time, history.events[-1].time
         cuts = range(int(first + MONTH / 2), int(last - MONTH / 2), int(MONTH / 2))
-        print(path, f"{len(cuts)} cuts:", dict(next_month(history, cuts, args.verbose)))
+        print(path, f"{len(cuts)} cuts:", dict(next_month(history, cuts, args.verbose, ["*"])))
     if args.simulator:
-        homes = (History("", simulate(seed, args.weeks * 7 + 28), UTC) for seed in seeds)
+        homes = (History("", simulate(seed, args.weeks * 7 + 28, FAMILY), UTC) for seed in seeds)
         counts = sum(
             (next_month(home, [MONDAY + args.weeks * 7 * DAY], args.verbose) for home in homes), Counter()
         )

@@ -134,7 +134,7 @@ def _schedule(schedule: Schedule) -> Config:
 
 
 def _calls(step: Step, device: Device) -> list[Config]:
-    if is_entity(device) and (calls := service_calls(step.action, step.details)):
+    if is_entity(device) and (calls := service_calls(step.action, step.details, device)):
         target = {"entity_id": device.key}
         return [
             {"action": service, "target": target, **({"data": data} if data else {})}

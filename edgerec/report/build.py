@@ -17,12 +17,13 @@ from edgerec.report.change_index import ChangeIndex
 from edgerec.report.habit import Cue, Habit, Step, SunTime
 from edgerec.report.habit_search import HabitSearch
 from edgerec.report.maps import week_maps
-from edgerec.report.offers import MAX_UNWANTED, MIN_DAYS, MIN_SHARE, Finding, find_offers
+from edgerec.report.offers import Finding, OfferSearch
 from edgerec.report.overrides import Automated, automation_uses, find_automated, undoing_times
 from edgerec.report.page import fragment, style
 from edgerec.report.records import AutomatedAction, DescribedHabit, Offer, Report
 from edgerec.report.remedies import find_remedy
 from edgerec.report.sentences import Sentences
+from edgerec.report.steadiness import MAX_UNWANTED, MIN_DAYS, MIN_SHARE
 from firmware_bridge.codes import is_shaped_like_a_code
 
 _UNSTEADY_SHOWN = 12
@@ -59,7 +60,7 @@ class Analysis:
         devices = [key for key in index.log.courses if self._may_name(key)]
         self._search = HabitSearch(index, devices, undoing_times(self.automated))
         actions = [action for action in index.by_people if self._may_describe(action)]
-        self.findings = find_offers(index, self._search, trust, actions)
+        self.findings = OfferSearch(index, self._search, trust, actions).findings()
 
     def offers(self) -> list[Offer]:
         offers: dict[str, Offer] = {}
@@ -117,7 +118,7 @@ class Analysis:
         elif test.unwanted_per_week > MAX_UNWANTED:
             why = f"It would have run unwanted {words.times(round(test.unwanted_per_week + 0.49))} a week."
         else:
-            why = "It has not held on enough days to be sure."
+            why = "It has not held often or long enough to be sure."
         figures = test.runs, test.hits, round(test.unwanted_per_week, 2)
         return DescribedHabit(
             self.sentences.habit(finding.habit),

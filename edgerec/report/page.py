@@ -8,7 +8,7 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
-from edgerec.report import curve, offers, words
+from edgerec.report import curve, steadiness, words
 from edgerec.report.accuracy import Accuracy
 from edgerec.report.change_index import WEEKS, ChangeIndex
 from edgerec.report.maps import WeekMap
@@ -76,7 +76,7 @@ def fragment(report: Report, index: ChangeIndex, scores: Accuracy | None, maps: 
         zone=zone,
         words=words,
         curve=curve,
-        offers=offers,
+        steadiness=steadiness,
         weeks=WEEKS,
         recent_weeks=RECENT_WEEKS,
     )

@@ -75,7 +75,9 @@ class Routines:
         index = self._index
         settings = index.log.settings.get(action.device)
         taken = self._search.taken(habit, test, action)
-        taken = np.unique(taken[taken <= test.times[test.wanted] + window_of(habit)[1]])[-_OCCASIONS:].tolist()
+        taken = np.unique(taken[taken <= test.times[test.wanted] + window_of(habit)[1]])[
+            -_OCCASIONS:
+        ].tolist()
         if not (settings and taken):
             return None
         state, usual = index.states[action], UsualDetails(index.clock)

@@ -1,13 +1,10 @@
-import os
 import pickle
 import re
-import shutil
 import stat
 from pathlib import Path
 
 import pytest
 import yaml
-from playwright.sync_api import sync_playwright
 
 from edgerec.home.clock import DAY
 from edgerec.recommend.model_file import ModelFile
@@ -18,6 +15,7 @@ from edgerec.report.page import whole_page
 from firmware_bridge.device_record import DeviceRecord
 from tests.support.habit_cases import HOSTILE, HOUR, analysed, arrivals, in_order, mornings, overridden_nights
 from tests.support.helpers import at, document, error, ok, write_csv
+from tests.support.web_hub import chromium
 
 
 def report_of(events):
@@ -115,12 +113,8 @@ def test_devices_of_one_name_are_told_apart():
 
 @pytest.fixture(scope="module")
 def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if program is None:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        # Chromium's sandbox refuses to run as root.
-        yield playwright.chromium.launch(executable_path=program, chromium_sandbox=os.geteuid() != 0)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture(scope="module")

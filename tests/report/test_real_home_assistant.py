@@ -5,6 +5,7 @@ HASS_PROGRAM=/path/to/hass unshare -rn sh -c 'ip link set lo up; pytest tests/re
 
 import json
 import os
+import random
 import subprocess
 import time
 from pathlib import Path
@@ -17,13 +18,15 @@ from edgerec.home.clock import DAY
 from edgerec.importers.history import load_history
 from edgerec.report.backtest import Period, backtest
 from edgerec.simulation.simulate import MONDAY
+from firmware_bridge.event import Event
 from firmware_bridge.homeassistant.api import Address, Refused
 from firmware_bridge.homeassistant.automations import AutomationEditor
 from tests.support.brokers import mosquitto, wait_for
-from tests.support.habit_cases import analysed, arrivals, mqtt_arrivals
+from tests.support.habit_cases import analysed, arrivals, in_order, mqtt_arrivals
 from tests.support.habit_homes import CONDITIONAL, PLAIN, HabitHome
-from tests.support.helpers import ROOT
+from tests.support.helpers import ROOT, ok, write_csv
 from tests.support.real_home_assistant import Hass, is_isolated
+from tests.support.web_hub import chromium, running_hub
 
 PROGRAM = os.environ.get("HASS_PROGRAM")
 pytestmark = pytest.mark.skipif(not PROGRAM, reason="HASS_PROGRAM does not name Home Assistant's `hass`")
@@ -138,4 +141,49 @@ def test_an_automation_is_created_labelled_run_and_removed(tmp_path, port, clien
         for offer in (entities, zigbee, zigbee):
             editor.remove(offer.id)
         assert editor.created() == [] and sent == [b'{"state":"ON"}']
+        assert (tmp_path / "hass" / "automations.yaml").read_text().strip() == "[]"
+
+
+def test_an_owner_creates_an_offer_sees_how_it_did_and_removes_it(tmp_path, port, client):
+    (tmp_path / "hass").mkdir()
+    (tmp_path / "hass" / "automations.yaml").write_text("[]")
+    # The door opens at any hour, so that the offer has no hours and runs whenever this test does.
+    rng, events = random.Random(0), []
+    for visit in range(84, 0, -1):
+        door = time.time() - (visit + rng.uniform(0, 0.6)) * DAY / 3
+        for entity, on, off in (("binary_sensor.front_door", 0, 200), ("light.hall", 20, 6000)):
+            events += [Event(door + on * rng.uniform(0.3, 1), entity, "on")]
+            events += [Event(door + off * rng.uniform(0.2, 1), entity, "off")]
+    state, token = tmp_path / "state", tmp_path / "token"
+    ok("import", write_csv(tmp_path / "past.csv", in_order(events).events), "--state-dir", state)
+    for device in ("hall", "door"):
+        client.client.publish(f"house/{device}", "OFF", retain=True)
+    with Hass(PROGRAM, tmp_path / "hass", CONFIGURATION + "logbook:\n") as hass, chromium() as browser:
+        hass.use_broker(port)
+        wait_for(lambda: hass.state("light.hall")["state"] == "off")
+        token.write_text(hass.token)
+        page, options = browser.new_page(), ("--home-assistant", hass.url, "--token-file", token)
+        page.set_default_timeout(90_000)
+        page.on("dialog", lambda dialog: dialog.accept())
+
+        def open_habits(hub):
+            page.goto(hub.link("Owner", "owner"))
+            page.get_by_role("link", name="Habits").click()
+
+        with running_hub(state, *options) as hub:
+            open_habits(hub)
+            page.locator("[data-offer] button").click()
+            page.get_by_text("It has not run yet").wait_for()
+            client.client.publish("house/door", "ON")
+            wait_for(lambda: hass.state("light.hall")["state"] == "on")
+            time.sleep(6)
+            hass.call("light.turn_off", "light.hall")
+            time.sleep(3)
+        with running_hub(state, *options) as hub:  # it makes a new report
+            open_habits(hub)
+            page.get_by_text("Runs: 1. Undone by somebody: 1.").wait_for()
+            page.screenshot(path=tmp_path / "habits.png", full_page=True)
+            page.get_by_role("button", name="Remove").click()
+            page.locator("[data-created]").wait_for(state="detached")
+            assert hass.token not in hub.process.log()
         assert (tmp_path / "hass" / "automations.yaml").read_text().strip() == "[]"
