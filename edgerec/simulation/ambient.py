@@ -31,11 +31,12 @@ def _readings(world: World, room: Room) -> Process:
         yield world.about(1500, 0.3)
         lit = sum(world.states.get(lamp, "off") != "off" for lamp in room.lamps)
         world.sense(light_sensor, f"{world.about(400 * world.daylight() + 60 * lit, 0.3):.0f}")
-        warmth = 20 + 2 * math.sin((world.hour - 10) * math.tau / 24) + world.rng.gauss(0, 0.2)
-        world.sense(thermometer, f"{warmth:.1f}")
+        temperature = 20 + 2 * math.sin((world.hour - 10) * math.tau / 24) + world.rng.gauss(0, 0.2)
+        world.sense(thermometer, f"{temperature:.1f}")
 
 
 def _pet(world: World, rooms: list[Room]) -> Process:
+    """Trips the motion sensors of one room after another, by day and by night."""
     while True:
         yield world.about(1200, 1.2)
         for spot in world.rng.choice(rooms).spots:

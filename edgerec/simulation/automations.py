@@ -6,6 +6,7 @@ from edgerec.simulation.world import HOUR, Process, World
 
 
 def install_automations(world: World, style: Style, rooms: list[Room], trackers: list[str]) -> None:
+    """Starts the automations that this home draws. `trackers` are its `person` entities."""
     if style.family_house:
         _install_porch_light(world)
         return
@@ -15,7 +16,7 @@ def install_automations(world: World, style: Style, rooms: list[Room], trackers:
         if room.lights and world.chance(style.automated * 0.6):
             light = room.lights[0]
             if motions and world.chance(0.7):
-                _follow(world, motions[0], "on", light, "on", below=room.dark_below)
+                _follow(world, motions[0], "on", light, "on", dark_below=room.dark_below)
             world.start(_time_out(world, light, motions, rng.choice((60, 120, 300, 600, 1800))))
         if len(room.lamps) > 1 and world.chance(style.automated * 0.6):
             for state in ("on", "off"):
@@ -33,7 +34,7 @@ def install_automations(world: World, style: Style, rooms: list[Room], trackers:
             if room.window:
                 _follow(world, room.window, "on", room.thermostat, "10")
                 _follow(world, room.window, "off", room.thermostat, levels[-1])
-    _install_quirks(world, style, rooms)
+    _install_random_rules(world, style, rooms)
     if world.chance(style.automated):
         _install_porch_light(world)
     if trackers and world.chance(style.automated + 0.2):
@@ -46,17 +47,17 @@ def _install_porch_light(world: World) -> None:
     world.start(_daily(world, world.rng.randrange(43, 48) / 2, "light.porch", "off"))
 
 
-def _install_quirks(world: World, style: Style, rooms: list[Room]) -> None:
-    """Rules that no other home has, so that a model learns to trust a home's own counts."""
+def _install_random_rules(world: World, style: Style, rooms: list[Room]) -> None:
+    """Rules between arbitrary devices, so that a model learns to go by each home's own counts."""
     rng = world.rng
     lamps = [lamp for room in rooms for lamp in room.lamps]
     triggers = lamps + [name for room in rooms for name in (room.door, room.window, *room.appliances) if name]
     triggers += [motion.name for room in rooms for motion in room.spots[0].motions]
     for number in range(int(rng.expovariate(1) * style.automated * (3 + len(rooms)))):
-        device, sort = f"switch.relay_{number + 1}", rng.random()
-        if sort < 0.15:
+        device, pattern = f"switch.relay_{number + 1}", rng.random()
+        if pattern < 0.15:
             world.start(_cycle(world, device, world.about(1800, 1), world.about(3 * HOUR)))
-        elif sort < 0.35:
+        elif pattern < 0.35:
             for state in ("on", "off"):
                 world.start(_daily(world, rng.randrange(96) / 4, rng.choice((device, *lamps[:1])), state))
         else:
@@ -73,6 +74,7 @@ def _install_quirks(world: World, style: Style, rooms: list[Room]) -> None:
 
 
 def _cycle(world: World, device: str, on: float, off: float) -> Process:
+    """Keeps a device on for about `on` seconds and off for about `off`, as a pump is."""
     spread = world.rng.choice((0.02, 0.3, 0.8))
     while True:
         for state, seconds in (("on", on), ("off", off)):
@@ -87,15 +89,16 @@ def _follow(
     device: str,
     state: str,
     *,
-    below: float = ALWAYS_DARK,
+    dark_below: float = ALWAYS_DARK,
     delay: float = 0,
     chance: float = 1,
 ) -> None:
+    """Sets `device` to `state` whenever `trigger` changes to `when`. The default delay is short."""
     delay = delay or world.rng.choice((0.05, 0.2, 0.5, 1.5, 4))
     spread = world.rng.choice((0.01, 0.3))
 
     def listener(new: str) -> None:
-        if new == when and world.daylight() < below and world.chance(chance):
+        if new == when and world.daylight() < dark_below and world.chance(chance):
             world.later(world.about(delay, spread), device, state)
 
     world.listeners[trigger].append(listener)

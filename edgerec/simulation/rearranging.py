@@ -9,9 +9,10 @@ from firmware_bridge.event import Event
 
 
 def rearrange(events: list[Event], rng: random.Random) -> list[Event]:
+    """Swaps the names of two lamps from some moment on, every few weeks in some homes and never in others."""
     rate = 1 / (rng.choice((15, 40, 150, 1000)) * DAY)
     due = rng.expovariate(rate)
-    names: dict[str, str] = {}  # the lamp that now stands where each one stood
+    names: dict[str, str] = {}  # by each lamp's first name, the name that it reports under now
     log = []
     for event in events:
         if event.device.startswith("light."):
