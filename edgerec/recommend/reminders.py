@@ -62,7 +62,7 @@ def _reason(home: Home, overdue: Overdue, now: float) -> str:
     weekday, minute = home.clock.weekday_and_minute(overdue.time)
     clock = f"{minute // 60:02}:{minute % 60:02}"
     if overdue.cue is not None:
-        return f"Usually done when: {happening(overdue.cue.action, overdue.cue.device.label)}"
+        return f"{happening(overdue.cue.action, overdue.cue.device.label)}, and this usually goes with it"
     if overdue.why == "time of day":
         return f"Usually done by {clock}"
     since = f"{_WEEKDAYS[weekday]} {clock}" if now - overdue.time > DAY / 2 else clock
