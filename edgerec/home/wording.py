@@ -18,6 +18,7 @@ _VERBS = {
 _PAST = {
     **{"on": "turned on", "off": "turned off", "open": "opened", "closed": "closed"},
     **{"home": "came home", "not_home": "left", "pressed": "was pressed"},
+    **{"locked": "was locked", "unlocked": "was unlocked", "playing": "started playing", "paused": "paused"},
 }
 # Each colour's name, up to which hue in degrees.
 _HUES = (
