@@ -95,7 +95,7 @@ def writes(folder: Path, seed: int) -> None:
             event = Event(moment, key, "21.5", arrival=moment, context_id="c" * 26, route=HOME_ASSISTANT)
             writer.store([event], may_wait=not is_action)
         written = psutil.Process().io_counters().write_bytes - before
-    print(f"20,000 events, 500 of them actions: {written / MIB:.1f} MiB written, without the daily snapshot")
+    print(f"20,000 events, 500 of them actions: {written / MIB:.1f} MiB written, without snapshots")
 
 
 def start(folder: Path, seed: int) -> None:
@@ -111,7 +111,8 @@ def start(folder: Path, seed: int) -> None:
                         slices.append(-last + (last := time.process_time()))
                     seconds.append(sum(slices))
                     print(
-                        f"{size} home, {years} x {len(year)} events: {seconds[-1]:.1f} CPU s, longest stall {max(slices):.2f} s"
+                        f"{size} home, {years} x {len(year)} events: {seconds[-1]:.1f} CPU s, "
+                        f"longest stall {max(slices):.2f} s"
                     )
         print(f"five years take {seconds[1] / seconds[0]:.2f} times as long as one")
 

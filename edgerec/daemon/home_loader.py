@@ -63,7 +63,7 @@ class HomeLoader:
     @property
     def save_is_due(self) -> bool:
         return time.monotonic() - self._saved > (
-            _LEAST_INTERVAL if self.unsaved > _EVENTS_A_SNAPSHOT else DAY
+            _LEAST_INTERVAL if self.unsaved > _EVENTS_A_SNAPSHOT else 7 * DAY
         )
 
     def save(self) -> None:

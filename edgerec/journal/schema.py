@@ -45,11 +45,11 @@ FORMAT = len(_FORMATS)
 
 
 def is_journal(path: Path) -> bool:
-    """A state folder, or a journal's file. Its first page holds the statements that made it."""
+    """A state folder, or a journal's file. Its start holds the statements that made it."""
     if not path.is_file():
         return path.is_dir()
     with path.open("rb") as stream:
-        page = stream.read(4096)
+        page = stream.read(1 << 14)
     return page.startswith(b"SQLite") and (path.name == FILE or b"CREATE TABLE skipped (reason" in page)
 
 
@@ -78,6 +78,7 @@ def _format(db: sqlite3.Connection, path: Path) -> int:
 
 
 def _migrate(db: sqlite3.Connection, path: Path) -> None:
+    db.execute("PRAGMA page_size = 1024")  # for a new file. A commit writes whole pages, and most are small
     db.execute("PRAGMA journal_mode = WAL")
     db.create_function("stored_level", 2, lambda *name: _stored_answer(*name).property)
     db.create_function("stored_value", 2, lambda *name: _stored_answer(*name).state)

@@ -16,7 +16,6 @@ from edgerec.journal.store import Journal
 from edgerec.zones import find_zone
 from firmware_bridge.event import HOME_ASSISTANT
 from firmware_bridge.homeassistant.bots import mark_bots
-from firmware_bridge.homeassistant.follower import FIRST_DAYS
 from firmware_bridge.homeassistant.websocket import HomeAssistant
 
 log = logging.getLogger(__name__)
@@ -77,7 +76,10 @@ class HomeAssistantSource:
         late = [not (event.seed or event.about) and event.time < past_before for event in events]
         split = len(late) - late[::-1].index(True) if any(late) else 0
         if split:
-            pipeline.writer.record_past(list(mark_bots(events[:split], self._setup.bot_users)))
+            # The past may be read again, and must not bring back what has been forgotten since.
+            forgotten = float(self._journal.setting(FOLLOWED_UNTIL) or 0)
+            past = (event for event in events[:split] if event.seed or event.about or event.time > forgotten)
+            pipeline.writer.record_past(list(mark_bots(past, self._setup.bot_users)))
         pipeline.take(events[split:], now)
 
     def do_chores(self) -> None:
@@ -92,7 +94,7 @@ class HomeAssistantSource:
         devices = self._pipeline.engine.home.devices.by_key.values()
         reports = (device.reported for device in devices if device.route == HOME_ASSISTANT)
         since = max((float(self._journal.setting(FOLLOWED_UNTIL) or 0), *reports))
-        if keep_days is not None and (since or keep_days < FIRST_DAYS):
+        if keep_days is not None:
             since = max(since, time.time() - keep_days * DAY)
         self._opened = time.monotonic()
         return HomeAssistant(login.url, login.token, since=since or None, ca_file=login.ca_file).__enter__()

@@ -71,8 +71,9 @@ class Publisher:
         paused = home.answers.paused
         if self._shown_home() is not home:  # rebuilt: a slot's reason may name what has been forgotten
             self._shown_home, self._statistics_at = ref(home), 0.0
-            if self.slots.shown:
-                self.slots.reword(listed.recommendations, now)
+            was_filled = bool(self.slots.shown)
+            self.slots.reword(() if paused else listed.recommendations, now)
+            if was_filled or self.slots.shown:
                 self._publish_slots()
         if self.slots.update(() if paused else listed.recommendations, now):
             self._publish_slots()

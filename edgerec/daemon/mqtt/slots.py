@@ -15,6 +15,7 @@ from edgerec.recommend.lists import Recommendation
 
 COUNT = 3
 _EMPTY = 10.0  # seconds that a slot stays empty, so that a press meant for its last entry does nothing
+_DIP = 30.0  # seconds within which an entry may return to its own slot, once
 _ABSENCE = 120.0  # seconds before an entry may come back, against flapping around the threshold
 # The data keys that the Accept blueprint lets through. People have copied it, so it cannot be changed.
 _BLUEPRINT_KEYS = (
@@ -36,6 +37,7 @@ _MAX_LABEL = 255  # Home Assistant's limit for a state
 @dataclass
 class _Slot:
     shown: Suggestion | None = None
+    last: Suggestion | None = None  # what it showed before it was emptied
     action: Action | None = None
     changed: float = -math.inf
 
@@ -50,7 +52,8 @@ class Slots:
     ) -> None:
         self._find_action, self._find_device = find_action, find_device
         self._slots = [_Slot() for _ in range(COUNT)]
-        self._left: dict[str, float] = {}
+        self._left: dict[str, float] = {}  # when each entry left its slot
+        self._returned: dict[str, float] = {}  # when each came back after a dip
         self.shown: list[Suggestion] = []
 
     def update(self, entries: Sequence[Recommendation], now: float) -> bool:
@@ -62,7 +65,18 @@ class Slots:
         for slot in self._slots:
             if slot.shown is not None and confident.pop(slot.shown.id, None) is None:
                 self._left[slot.shown.id] = now
-                slot.shown, slot.changed = None, now
+                slot.last, slot.shown, slot.changed = slot.shown, None, now
+        self._returned = {key: then for key, then in self._returned.items() if abs(now - then) < _ABSENCE}
+        for slot in self._slots:
+            # A dip of some seconds, as while a blind travels, costs an entry nothing the first time.
+            key = slot.last.id if slot.last and slot.shown is None else ""
+            if (
+                key in confident
+                and key not in self._returned
+                and abs(now - self._left.get(key, math.inf)) < _DIP
+            ):
+                self._returned[key], slot.shown, slot.changed = now, slot.last, now
+                del self._left[key], confident[key]
         waiting = [entry for entry in confident.values() if entry.id not in self._left]
         for number, slot in enumerate(self._slots, 1):
             while waiting and slot.shown is None and abs(now - slot.changed) >= _EMPTY:
@@ -77,6 +91,8 @@ class Slots:
 
     def reword(self, entries: Sequence[Recommendation], now: float) -> None:
         """Give the slots that keep their entries the present reasons."""
+        for slot in self._slots:
+            slot.last = None
         self.update(entries, now)
         reasons = {entry.id: entry.reason for entry in entries}
         for shown in self.shown:

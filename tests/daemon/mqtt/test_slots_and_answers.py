@@ -48,6 +48,16 @@ def test_a_slot_shows_confident_entries_and_never_changes_under_a_finger(steps):
         last |= {slot: (name, now) for name, slot in (*before.items(), *after.items())}
 
 
+def test_an_entry_comes_back_after_one_short_dip_but_does_not_flap():
+    slots = Slots(lambda name: Action(f"light.{name}", "state", "on"))
+    steps = [(0, True), (5, False), (14, True), (20, False), (25, True), (141, True)]
+    shown = []
+    for now, confident in steps:
+        slots.update([entry("a", confident)], now)
+        shown.append(len(slots.shown))
+    assert shown == [1, 0, 1, 0, 0, 1]
+
+
 ON, OFF = (Action("a", "state", state) for state in ("on", "off"))
 ANSWERS = st.fixed_dictionaries(
     {},
