@@ -36,7 +36,7 @@ class Backtest:
 
     period: Period
     times: Times  # at which it took its steps
-    counted: Mask  # it changed something
+    counted: Mask  # it changed something, and the history tells what people made of that
     wanted: Mask  # and a person took the same steps
 
     @property
@@ -69,12 +69,17 @@ def backtest(index: ChangeIndex, habit: Habit, period: Period) -> Backtest:
     times = _one_at_a_time(triggered, habit.delay) + habit.delay
     before, after = window_of(habit)
     counted, wanted = np.zeros(len(times), bool), np.ones(len(times), bool)
+    unclear = np.zeros(len(times), bool)
     for action in habit.actions:
         changes = index.would_change(action, times)
         taken = first_from(index.by_people.get(action, NEVER), times - before) <= times + after
         counted |= changes
         wanted &= taken | ~changes
-    counted &= wanted | (times + after <= index.end)  # the history may end before anybody could act
+        if action.device not in index.log.by_automations:  # edgerec only guesses that it was no person
+            guessed = first_from(index.by_automations.get(action, NEVER), times - before) <= times + after
+            unclear |= guessed & changes & ~taken
+    unclear |= ~wanted & (times + after > index.end)  # the history ends before anybody could act
+    counted &= ~unclear
     return Backtest(period, times, counted, wanted & counted)
 
 

@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from edgerec.home.clock import DAY, weekday_of
 from edgerec.report.backtest import holds
 from edgerec.report.change_index import ChangeIndex
-from edgerec.report.course import UNKNOWN, Mask, Times
+from edgerec.report.course import Mask, Times
 from edgerec.report.evidence import split_gain
 from edgerec.report.habit import WEEKEND, WORKDAYS, AtHome, Condition, InState, Schedule
+from edgerec.report.state_table import StateTable
 
 _MAX_CONDITIONS = 3  # more make a sentence that nobody can check
 _MAX_DEVICES = 400  # whose states are tried; it bounds the search's time
@@ -53,9 +54,8 @@ class ConditionSearch:
             self._usual[AtHome(self._people, anybody)] = _COST_OF_USUAL
         others = [key for key in devices if key not in self._people and not index.is_sun(key)]
         others = [key for key in others if len(courses[key].times) > 3 and not index.device(key).momentary]
-        self._devices = sorted(others, key=lambda key: -len(courses[key].times))[:_MAX_DEVICES]
-        # Entry 0 stands for an unknown state. Every state of every device has a number after it.
-        self._states = [("", ""), *((key, name) for key in self._devices for name in courses[key].names)]
+        busiest = sorted(others, key=lambda key: -len(courses[key].times))[:_MAX_DEVICES]
+        self._table = StateTable({key: courses[key] for key in busiest}, index.start, index.end)
 
     def find(self, times: Times, wanted: Mask, *, timed: bool, without: str = "") -> tuple[Condition, ...]:
         """Adds the best condition while one is worth its cost. `without` is a device to leave out."""
@@ -93,28 +93,22 @@ class ConditionSearch:
             moved = narrowed.crosses_midnight != schedule.crosses_midnight
             if not schedule.hours or _lie_within(hours, schedule.hours):
                 yield worth, Schedule(hours) if moved else narrowed
-        if self._devices:
-            yield from self._state_choices(times, wanted, without)
+        yield from self._state_choices(times, wanted, without)
 
     def _state_choices(self, times: Times, wanted: Mask, without: str) -> Iterator[Choice]:
-        numbers = np.zeros((len(self._devices), len(times)), np.intp)
-        ages, first = np.zeros(numbers.shape), 1
-        for row, key in enumerate(self._devices):
-            course = self._index.log.courses[key]
-            if key != without:
-                at = course.times.searchsorted(times, "right") - 1
-                codes = course.codes[at]
-                numbers[row], ages[row] = (codes + first) * (codes != UNKNOWN), times - course.times[at]
-            first += len(course.names)
-        cost = _COST_OF_STATE + math.log(len(self._states))
+        states = self._table.states
+        cost = _COST_OF_STATE + math.log(len(states))
+        if len(states) == 1 or _gain(wanted, wanted) <= cost:  # not even a perfect condition would pay
+            return
+        numbers, ages = self._table.at(times, without)
         for held in _HELD:
             lasted = numbers * (ages >= held)
             hits, runs = (
-                np.bincount(part.ravel(), minlength=first)[1:] for part in (lasted[:, wanted], lasted)
+                np.bincount(part.ravel(), minlength=len(states))[1:] for part in (lasted[:, wanted], lasted)
             )
             gains = split_gain(hits, runs, int(wanted.sum()), len(wanted))
             best = int(gains.argmax())
-            yield gains[best] - cost - _COST_OF_HELD * bool(held), InState(*self._states[best + 1], held)
+            yield gains[best] - cost - _COST_OF_HELD * bool(held), InState(*states[best + 1], held)
 
 
 def narrow_hours(local: Times) -> tuple[int, int] | None:

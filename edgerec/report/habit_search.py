@@ -27,7 +27,8 @@ _MACHINE_WAIT, _MACHINE_TIME = 1.0, 60.0  # seconds; people spread wider after a
 _TIMER_SPREAD = 0.35  # of its length; a lamp that is left on for less regular times has no timer's habit
 _TIMER_SHARE = 0.4  # of the times that a device is turned off, which such a timer must account for
 _DOUBTFUL = 0.3  # the share of a habit's actions that may be wired to something, or undo an automation
-_AUTOMATED = 0.2  # the share of its runs in which an automation may already take the step
+# The share of its runs in which an automation may already take the step: a known one, and a guessed one.
+_AUTOMATED, _SEEMS_AUTOMATED = 0.2, 0.5
 _DAYS_TO_CONFINE = {WORKDAYS: 10, WEEKEND: 4}  # by chance, so many fall on these days once in 30 times
 
 
@@ -143,9 +144,10 @@ class HabitSearch:
             sound = sound[~within(self._catch_ups, sound)]
         before, after = window_of(habit)
         by_automation = first_from(index.by_automations.get(action, NEVER), test.times - before - habit.delay)
+        allowed = _AUTOMATED if action.device in index.log.by_automations else _SEEMS_AUTOMATED
         return (
             len(sound) > (1 - _DOUBTFUL) * len(taken)
-            and float(np.mean(by_automation <= test.times + after)) < _AUTOMATED
+            and float(np.mean(by_automation <= test.times + after)) < allowed
             and self._beats_chance(habit, test)
             and is_punctual(index, habit, test)
             and not (habit.timed and self._is_brief(action, taken))

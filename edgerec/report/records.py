@@ -19,7 +19,7 @@ class Offer(Struct, frozen=True):
     runs: int  # that would have changed something
     wanted: int
     unwanted_per_week: float
-    needless: int  # further runs, which would have changed nothing
+    needless: int  # further runs, which would have changed nothing or cannot be judged
     tested_from: float
     tested_to: float
 

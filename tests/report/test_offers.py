@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from edgerec.home.action import Action
 from edgerec.home.clock import DAY
 from edgerec.importers.history import load_history
+from edgerec.simulation.simulate import MONDAY
 from firmware_bridge.device_record import DeviceRecord
 from tests.support.automation_runner import run_automation, steps_of
 from tests.support.habit_cases import (
@@ -237,3 +238,12 @@ def test_what_is_hidden_or_answered_with_never_is_not_offered(all_changes):
     for extra, patterns in (([hidden], []), ([never], []), ([], ["light.*"])):
         analysis = analysed(events + extra, never=patterns, all_changes=all_changes)
         assert analysis.offers() == analysis.described() == []
+
+
+def test_a_run_that_a_guessed_automation_answered_speaks_neither_way():
+    """For a week the lamp is wired to the door. Before and after, people switch it."""
+    wired = [event for event in arrivals(42, wait=(0.2, 0.25)) if 31 <= (event.time - MONDAY) // DAY < 38]
+    events = [event for event in arrivals(42) if not 31 <= (event.time - MONDAY) // DAY < 38] + wired
+    analysis = analysed(events)
+    [offer] = analysis.offers()
+    assert offer.needless == analysis.automated_actions()[0].runs > 0 and offer.wanted == offer.runs

@@ -152,8 +152,8 @@ def test_an_owner_creates_an_offer_sees_how_it_did_and_removes_it(tmp_path, port
     for visit in range(84, 0, -1):
         door = time.time() - (visit + rng.uniform(0, 0.6)) * DAY / 3
         for entity, on, off in (("binary_sensor.front_door", 0, 200), ("light.hall", 20, 6000)):
-            events += [Event(door + on * rng.uniform(0.3, 1), entity, "on")]
-            events += [Event(door + off * rng.uniform(0.2, 1), entity, "off")]
+            events += [Event(door + on * rng.uniform(0.3, 1), entity, "on", cause="person")]
+            events += [Event(door + off * rng.uniform(0.2, 1), entity, "off", cause="person")]
     state, token = tmp_path / "state", tmp_path / "token"
     ok("import", write_csv(tmp_path / "past.csv", in_order(events).events), "--state-dir", state)
     for device in ("hall", "door"):
