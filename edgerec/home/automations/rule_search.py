@@ -38,7 +38,6 @@ _MAX_PAIRS = 1600  # of a change and an earlier change
 _SLOWING = 3  # the n-th search is followed by n * n / _SLOWING changes without one
 
 _STEP_SAMPLE = 24  # latest times that show how the log is rounded
-_OWN_STEP_SAMPLE = 8  # fewer of an action's own times at whole minutes are more likely a timer's
 _MAX_OWN_DELAY = 16 * 3600.0  # seconds after the device's own last change
 
 # The evidence that a candidate needs, beside the logarithm of the number of changes. Tuned.
@@ -92,7 +91,8 @@ class RuleSearch:
         rows = np.array(self.changes).reshape(-1, FIELDS)
         # This device's times may be rounded although other devices' are not.
         own_step = rounding_step(rows[-_STEP_SAMPLE:, 0].tolist())
-        own_step = own_step if len(rows) >= _OWN_STEP_SAMPLE else min(own_step, 1.0)
+        if own_step and previous is not None and previous.entered % own_step:
+            own_step = 1.0  # only this action keeps to whole minutes, as a timer's does
         step = max(own_step, rounding_step(recent.times[-_STEP_SAMPLE:].tolist()))
         found = []
         for candidate in self._candidates(rows, recent, previous, step):

@@ -1,12 +1,15 @@
 """People who keep regular hours are not taken for automations."""
 
+import random
 from pathlib import Path
 
 import pytest
 
+from firmware_bridge.event import Event
 from tests.support.helpers import ok
 from tests.support.punctual_people import (
     HABITS,
+    MIDNIGHT,
     SPREADS,
     TIME_STEPS,
     bedside_lamp,
@@ -33,6 +36,18 @@ def test_somebody_who_varies_by_five_minutes_stays_a_person(habit, step):
     for spread in SPREADS:
         verdicts = taken_for_automations(history(habit, spread, step, days=60, seed=0))
         assert sum(verdicts) <= 0.02 * len(verdicts), spread
+
+
+@pytest.mark.parametrize("habit", HABITS)
+def test_a_device_logged_in_whole_minutes_among_finer_ones_stays_a_persons(habit):
+    rng = random.Random(0)
+    events = history(habit, "within 5 minutes", 60, days=60, seed=0)
+    for i in range(3000):
+        events.append(
+            Event(MIDNIGHT + (i + rng.random()) * 1728, "binary_sensor.printer", ("on", "off")[i % 2])
+        )
+    verdicts = taken_for_automations(sorted(events, key=lambda event: event.time))
+    assert sum(verdicts) <= 0.02 * len(verdicts)
 
 
 @pytest.mark.parametrize("step", TIME_STEPS)
