@@ -12,6 +12,7 @@ from edgerec.daemon.journal_writer import JournalWriter
 from edgerec.daemon.ports import Outlet
 from edgerec.daemon.scoreboard import Scoreboard
 from edgerec.daemon.statistics import Statistics
+from edgerec.daemon.stepping import step_or_skip
 from edgerec.daemon.wall_clock import AHEAD, WallClock
 from edgerec.engine import Engine
 from edgerec.home.change import ACTIONS, Change
@@ -114,7 +115,7 @@ class Pipeline:
         if self._loader.work(seconds):
             self.writer.follow_choices()
             for event in self.writer.waiting:
-                self.engine.step(event)
+                step_or_skip(self.engine.home, event)
             self._scoreboard.drop_open()
             if self._minute or not self._wall:  # at the start, the first list waits for the sources
                 self.publish()
@@ -181,7 +182,7 @@ class Pipeline:
                 self._publish_at(minute)
         changes, due = [], False
         for event in events:
-            if change := engine.step(event):
+            if change := step_or_skip(engine.home, event):
                 changes.append(change)
                 if change.target and not alone:
                     self._scoreboard.note_target(change, engine.home)

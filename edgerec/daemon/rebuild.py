@@ -8,6 +8,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from edgerec.daemon.stepping import step_or_skip
 from edgerec.home.clock import DAY
 from edgerec.home.devices.inventory import new_device
 from edgerec.home.home import Home
@@ -85,7 +86,7 @@ def _take(home: HomeTracker, events: Iterable[Event]) -> Iterator[None]:
     events = iter(events)
     while part := list(islice(events, _SLICE)):
         for event in part:
-            home.step(event)
+            step_or_skip(home, event)
         if len(part) == _SLICE:
             yield
 

@@ -64,19 +64,21 @@ class Presses:
             return event
         return replace(event, cause="person", user=press.user)
 
-    def note(self, change: Change) -> None:
-        """Call this with the change of an event that `signed` has altered."""
+    def note(self, change: Change) -> Change:
+        """What the change of an event that `signed` has altered comes to."""
         press = self._by_key.get(change.state.device.key)
         if press is None or change.role != "person":
-            return
+            return change
         press.until = change.time + change.settle + SETTLE  # its level or colour may come just after it
         self.open_until = max(self.open_until, press.until)
         change.user = press.user
-        if press.undone:
-            change.state.chosen -= 1
-            change.role, change.target, change.amends = "status", False, None
-        else:
+        if not press.undone:
             press.taken, change.pressed, change.settle = change, True, max(change.settle, UNDO_WITHIN)
+            return change
+        change.state.chosen -= 1
+        if change.amends:
+            change.amends.chosen += 1
+        return Change(change.time, change.state, change.previous, "status", effect=change.effect)
 
     def _expect(self, press: _Press) -> None:
         self.open_until = max(self.open_until, press.until)

@@ -78,7 +78,7 @@ class HomeTracker:
         if change is None:
             return outcome
         if pressed:
-            self._presses.note(change)
+            outcome = change = self._presses.note(change)
         if change.role in ACTIONS:
             change.state.device.last_action = change
         if change.role == "person" and self.answers.dismissed:
@@ -128,7 +128,7 @@ class HomeTracker:
     def _take_choice(self, choice: Choice, device: Device, event: Event) -> str | None:
         if choice != "link":
             self.choices.take(choice, device, event.state)
-        elif other := self.devices.get(event.state, self.time):
+        elif event.state and (other := self.devices.get(event.state, self.time)):
             self.devices.link(device, other)
         if choice == "area":
             for form in device.with_links():

@@ -74,8 +74,13 @@ class Trust:
         return not (self._look_up(home, action).hidden or self._is_banned(home, action, person))
 
     def is_free(self, home: HomeTracker, action: Action, person: str | None = None) -> bool:
-        """Whether it may be a routine's step, a notification's button or an offered automation."""
+        """Whether it may be a routine's step or a notification's button."""
         return self.judge(home, action).level == "free" and self.may_mention(home, action, person)
+
+    def may_automate(self, home: HomeTracker, action: Action) -> bool:
+        """An automation acts for everybody, so anybody's Never rules it out."""
+        people = {said.user for kind, said in home.answers.standing() if kind == "never"}
+        return all(self.is_free(home, action, person) for person in people | {None})
 
     def _is_banned(self, home: HomeTracker, action: Action, person: str | None) -> bool:
         if self._never and self._look_up(home, action).in_never:

@@ -148,6 +148,7 @@ def open_api(address: Address, token: str, opened: Callable[[socket.socket], Non
     ):
         opened(handle)
         sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        sock.settimeout(None)  # the library would keep it, and end a connection that is quiet for so long
         with connect(
             address.uri,
             sock=sock,

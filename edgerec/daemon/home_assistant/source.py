@@ -78,6 +78,8 @@ class HomeAssistantSource:
         if split:
             # The past may be read again, and must not bring back what has been forgotten since.
             forgotten = float(self._journal.setting(FOLLOWED_UNTIL) or 0)
+            if keep_days := self._setup.keep_days:
+                forgotten = max(forgotten, now - keep_days * DAY)
             past = (event for event in events[:split] if event.seed or event.about or event.time > forgotten)
             pipeline.writer.record_past(list(mark_bots(past, self._setup.bot_users)))
         pipeline.take(events[split:], now)
