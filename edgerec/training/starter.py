@@ -34,6 +34,7 @@ from edgerec.training.trainer import SOON_RECIPE, TRAINING_CANDIDATES
 DAYS = (7, 14, 28, 28, 56, 112, 224)
 EXAMPLES_A_HOME = 2000
 RECIPE = Recipe(learning_rate=2e-3, batch=512, epochs=12, patience=3)
+RESUMED_RECIPE = Recipe(learning_rate=3e-4, batch=512, epochs=3, patience=3)  # gentle, to keep what it knows
 LOWEST_THRESHOLD = 0.55  # real homes are less regular than simulated ones
 
 
@@ -52,23 +53,27 @@ def _examples(seed: int, validates: bool) -> ExampleSet:
     return part
 
 
-def train_starter(homes: int) -> Checkpoint:
-    """Home `n` is simulated from seed `n`. The first tenth validate."""
+def train_starter(homes: int, *, resume: bool = False, jobs: int | None = None) -> Checkpoint:
+    """Home `n` is simulated from seed `n`, by one of `jobs` processes. The first tenth validate.
+
+    With `resume`, training goes on from the package's present weights instead of starting from nothing.
+    """
     held = max(homes // 10, 1)
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
-        work = pool.map(_examples, range(homes), [seed < held for seed in range(homes)])
+    with ProcessPoolExecutor(jobs, get_context("spawn")) as pool:
+        work = (map if jobs == 1 else pool.map)(_examples, range(homes), [seed < held for seed in range(homes)])
         parts = list(tqdm(work, "homes", homes))
     sides = (parts[held:], parts[:held])
     torch.manual_seed(0)
-    model = new_model("habit")
+    model = Checkpoint.load(STARTER_WEIGHTS).model if resume else new_model("habit")
     assert isinstance(model, HabitModel)
 
     actions = [stack(part.actions for part in side) for side in sides]
     activity = [stack(part.activity for part in side) for side in sides]
-    rows = actions[0]["habits"][::10][actions[0]["offset"][::10] >= 0]
-    model.standardise(rows.float(), activity[0]["activity"])
-    fit(model, next_action, actions[0], actions[1], RECIPE, title="starter")
-    fit(model.soon, acts_soon, activity[0], activity[1], SOON_RECIPE, title="soon")
+    if not resume:
+        rows = actions[0]["habits"][::10][actions[0]["offset"][::10] >= 0]
+        model.standardise(rows.float(), activity[0]["activity"])
+    fit(model, next_action, actions[0], actions[1], RESUMED_RECIPE if resume else RECIPE, title="starter")
+    fit(model.soon, acts_soon, activity[0], activity[1], SOON_RECIPE, title="soon", pretrained=resume)
 
     appearances = [
         score(timeline, {"starter": EagerModel(model)}, len(timeline.targets), part.minutes)[
@@ -83,8 +88,10 @@ def train_starter(homes: int) -> Checkpoint:
 
 @click.command(help=__doc__)
 @click.option("--homes", type=click.IntRange(2), default=400, show_default=True)
-def main(homes: int) -> None:
-    checkpoint = train_starter(homes)
+@click.option("--resume", is_flag=True, help="Go on from the present starter's weights.")
+@click.option("--jobs", type=click.IntRange(1), help="Processes that simulate homes.  [default: one a core]")
+def main(homes: int, resume: bool, jobs: int | None) -> None:
+    checkpoint = train_starter(homes, resume=resume, jobs=jobs)
     click.echo(export_checkpoint(checkpoint, STARTER))
     click.echo(f"confident from {checkpoint.model.info.confident_at}")
     Checkpoint(checkpoint.model, []).save(STARTER_WEIGHTS)
