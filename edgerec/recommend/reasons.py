@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from edgerec.home.action import Action
+from edgerec.home.clock import DAY
 from edgerec.home.devices.device import State
 from edgerec.home.habits import outcomes
 from edgerec.home.habits.contexts import plain_contexts
@@ -14,13 +15,16 @@ from edgerec.home.home import Home
 from edgerec.home.viewer import HOUSEHOLD, Viewer
 from edgerec.home.wording import happening
 
+# How much each outcome code speaks for its action. Two added chances make "1 of 1" weaker than "9 of 10".
 _STRENGTH = (outcomes.HITS / (outcomes.CHANCES + 2)).astype(np.float32)
+_WEAKEST = 0.22  # below it, as with "1 of 3" or "3 of 12", a count would argue against the entry
+_AFTER_ACTION, _AFTER_SENSOR, _IN_HOUR, _AROUND_HOUR = range(4)  # places in `contexts.PLAIN`
 
 
 @cache
 def _tally(code: int) -> str:
     hits, chances = outcomes.HITS[code], outcomes.CHANCES[code]
-    return f"{hits} of {chances} time{'s' * int(chances > 1)} " if hits else ""
+    return f"{hits} of {chances} time{'s' * int(chances > 1)} "
 
 
 def reasons(home: Home, now: float, actions: Sequence[Action], viewer: Viewer = HOUSEHOLD) -> list[str]:
@@ -43,28 +47,40 @@ def _from_scope(scope: Scope, now: float, states: Sequence[State | None]) -> lis
     )
     codes = codes.take([column or 0 for column in columns], 1)
     strength = _STRENGTH.take(codes)
-    if scope.recent_states.place_time > scope.window.time:
-        strength[0] *= 0.999  # on equal counts, name the later of the last action and the last sensor
+    sensor = scope.recent_states.place
+    if sensor is None or sensor.device not in scope.relevance.related:
+        strength[_AFTER_SENSOR] = 0  # its counts are true, but it is no reason
+    elif scope.recent_states.place_time > scope.window.time:
+        strength[_AFTER_ACTION] *= 0.999  # on equal counts, name the later of the action and the sensor
     lines = []
     for place, context in enumerate(strength.argmax(0).tolist()):
         column = columns[place]
-        if column is not None and (tally := _tally(codes.item(context, place))):
-            lines.append(tally + _when(context, scope, weekday, minute))
+        if column is not None and strength.item(context, place) >= _WEAKEST:
+            lines.append(_tally(codes.item(context, place)) + _when(context, scope, weekday, minute))
         else:
-            uses = 0 if column is None else scope.actions.uses[column]
-            lines.append(f"{uses} of {scope.window.count} actions so far")
+            lines.append(_overall(scope, column, now))
     return lines
 
 
+def _overall(scope: Scope, column: int | None, now: float) -> str:
+    """For an action that nothing in the present speaks for: how often it was taken, and when last."""
+    if column is None:
+        return f"0 of {scope.window.count} actions so far"
+    then = int(scope.clock.local(scope.actions.last_taken[column]))
+    days = int(scope.clock.local(now) // DAY - then // DAY)
+    clock = f"{then // 3600 % 24:02}:{then // 60 % 60:02}"
+    last = f"{days} days ago" if days > 1 else f"{'yesterday' if days == 1 else 'today'} at {clock}"
+    return f"{scope.actions.uses[column]} of {scope.window.count} actions so far, the last {last}"
+
+
 def _when(context: int, scope: Scope, weekday: int, minute: int) -> str:
-    """In the order of `contexts.PLAIN`."""
-    if context == 0:
+    if context == _AFTER_ACTION:
         return _after(scope.window.entries[-1].state if scope.window.entries else None)
-    if context == 1:
+    if context == _AFTER_SENSOR:
         return _after(scope.recent_states.place)
-    if context == 2:
+    if context == _IN_HOUR:
         return f"between {minute // 60:02}:00 and {minute // 60 + 1:02}:00"
-    if context == 3:
+    if context == _AROUND_HOUR:
         return f"around {(minute + 30) // 60 % 24:02}:00 {'at weekends' if weekday > 4 else 'on weekdays'}"
     return "lately"
 

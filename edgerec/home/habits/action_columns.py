@@ -22,6 +22,7 @@ class ActionColumns:
         self._most = most
         self.states: list[State] = []
         self.uses: list[int] = []
+        self.last_taken: dict[int, float] = {}  # by column
         self.columns: dict[State, int] = {}
         self.changes = 0
         self.setting = 0  # a hash of the states of all controls
@@ -56,7 +57,8 @@ class ActionColumns:
         siblings.append(column)
         return column
 
-    def count(self, column: int) -> None:
+    def count(self, column: int, time: float) -> None:
+        self.last_taken[column] = time
         self.uses[column] += 1
         self.traits[_USES, column] = math.log(min(self.uses[column], 1000))
 

@@ -1,6 +1,6 @@
 """Finds the devices whose changes go together with a scope's actions, so that the others can be left out.
 
-A change coincides with an action if it comes within `NEAR` seconds of it. A device is related if its changes
+A change coincides with an action if it comes shortly before or after it. A device is related if its changes
 coincide clearly more often than they would by chance. Chance is worked out for each period of a few hours
 on its own, so two devices are not related merely because both are busy in the evening.
 """
@@ -16,9 +16,11 @@ from edgerec.home.clock import DAY
 from edgerec.home.devices.device import Device
 
 # Chosen with `benchmarks/viewers.py`, on the first 80% of its homes.
-NEAR = 20.0  # seconds
+# Two tests, of which a device must pass one: for a sensor beside the switch, and for one on the way to it.
+NEAR = np.array([20.0, 120.0])  # seconds
+LEAST_LIFT = np.array([1.3, 2.0])  # coincidences over those expected by chance
+BURST = 40.0  # seconds within which a device's changes count as one
 PERIOD = 3 * 3600.0  # seconds
-LEAST_LIFT = 1.3  # coincidences over those expected by chance
 DEVIATIONS = 2.5  # standard deviations by which the coincidences must exceed that
 HARMLESS = 24  # so many unrelated sensors cost next to nothing, and their states may still matter
 
@@ -48,7 +50,7 @@ class ChangeLog:
     def add(self, change: Change) -> None:
         """A burst of changes counts once, since its changes would all coincide together."""
         device, time = change.state.device, change.time
-        if change.role != "status" and time - self._logged.get(device, 0.0) > 2 * NEAR:
+        if change.role != "status" and time - self._logged.get(device, 0.0) > BURST:
             self._logged[device] = time
             self._times.append(time)
             self._changed.append(self._numbers.setdefault(device, len(self._numbers)))
@@ -57,7 +59,7 @@ class ChangeLog:
 
     def close(self, now: float) -> Period:
         """Hand over the finished period, and begin the one that holds `now`."""
-        seconds = PERIOD if len(self._times) < _MOST_CHANGES else max(now - self._times[0], NEAR)
+        seconds = PERIOD if len(self._times) < _MOST_CHANGES else max(now - self._times[0], BURST)
         period = Period(seconds, np.array(self._times), np.array(self._changed, np.intp), list(self._numbers))
         self._times, self._changed, self._logged = [], [], {}
         self.ends = (now // PERIOD + 1) * PERIOD
@@ -71,7 +73,9 @@ class Relevance:
         self.related: set[Device] = set()
         self.crowded = False  # the scope's own sensors include many that have nothing to do with its actions
         self._action_times: list[float] = []
-        self._counts: NDArray[np.float64] = np.zeros((2, 0))  # for each device: coincidences, and by chance
+        self._counts: NDArray[np.float64] = np.zeros(
+            (2, len(NEAR), 0)
+        )  # seen and expected, by test and device
 
     def note_action(self, time: float) -> None:
         self._action_times.append(time)
@@ -82,18 +86,21 @@ class Relevance:
         if not len(actions):
             return False
         devices = period.devices
-        if more := len(devices) - self._counts.shape[1]:
-            self._counts = np.pad(self._counts, ((0, 0), (0, more)))
+        if more := len(devices) - self._counts.shape[2]:
+            self._counts = np.pad(self._counts, ((0, 0), (0, 0), (0, more)))
         self._counts *= 0.5 ** (PERIOD / _HALF_LIFE)
-        near = actions.searchsorted(period.times + NEAR) > actions.searchsorted(period.times - NEAR)
-        covered = 2 * NEAR + np.minimum(np.diff(actions), 2 * NEAR).sum()
         seen, expected = self._counts
-        seen += np.bincount(period.numbers, near, len(devices))
-        expected += np.bincount(period.numbers, minlength=len(devices)) * min(covered / period.seconds, 1)
+        changes = np.bincount(period.numbers, minlength=len(devices))
+        for test, near in enumerate(NEAR):
+            coincides = actions.searchsorted(period.times + near) > actions.searchsorted(period.times - near)
+            covered = 2 * near + np.minimum(np.diff(actions), 2 * near).sum()
+            seen[test] += np.bincount(period.numbers, coincides, len(devices))
+            expected[test] += changes * min(covered / period.seconds, 1)
 
-        related = seen > LEAST_LIFT * expected + DEVIATIONS * np.sqrt(expected) + 1
+        related = (seen > LEAST_LIFT[:, None] * expected + DEVIATIONS * np.sqrt(expected) + 1).any(0)
         self.related = {devices[number] for number in related.nonzero()[0].tolist()}
         # Each of the rest may only lack evidence so far. Taken together, they show whether they are noise.
-        rest = [n for n in (~related & (expected > 0)).nonzero()[0].tolist() if is_own_sensor(devices[n])]
-        self.crowded = len(rest) > HARMLESS and bool(seen[rest].sum() < LEAST_LIFT * expected[rest].sum())
+        rest = [n for n in (~related & (expected[0] > 0)).nonzero()[0].tolist() if is_own_sensor(devices[n])]
+        by_chance = seen[0, rest].sum() < LEAST_LIFT[0] * expected[0, rest].sum()
+        self.crowded = len(rest) > HARMLESS and bool(by_chance)
         return True

@@ -71,7 +71,7 @@ class Scope:
             self.relevance.note_action(change.time)
         elif change.amends_target and self.lesson is not None and self.lesson.column == amended:
             self.lesson.column, self.lesson.settled = column, change.time + change.settle
-        actions.count(column)
+        actions.count(column, change.time)
         self.window.add(change, self.clock)
 
     def take_back(self, state: State, now: float) -> None:
