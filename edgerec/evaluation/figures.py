@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgerec.errors import TooLittleHistory
+from edgerec.evaluation.assistance import assistance
 from edgerec.evaluation.metrics import calibration, hit_rates, intervals, mean
 from edgerec.evaluation.scoring import Scores, curve_targets, score
 from edgerec.evaluation.timeline import Target, Timeline
@@ -45,7 +46,7 @@ def evaluate(timeline: Timeline, models: Mapping[str, Scorer]) -> Document:
     scored, tested = np.array([*earlier, *range(first, len(targets))]), slice(len(earlier), None)
 
     results = []
-    for name, scores in score(timeline, models, first, minutes.tolist(), earlier).items():
+    for name, scores in score(timeline, models, first, minutes.tolist(), earlier, by_viewer=True).items():
         ranks, fair = np.array(scores.ranks), scored >= unseen.get(name, 0)
         error, bins = calibration(scores.top_probabilities[tested], ranks[tested] == 1)
         threshold = models[name].info.confident_at if name in models else None
@@ -57,16 +58,31 @@ def evaluate(timeline: Timeline, models: Mapping[str, Scorer]) -> Document:
                 "ece": error,
                 "calibration": bins,
                 "slices": _slices(ranks[tested], targets[first:]),
+                "by_person": _by_viewer({v.person: r for v, r in scores.viewer_ranks.items() if v.person}),
+                "by_room": _by_viewer({v.area: r for v, r in scores.viewer_ranks.items() if v.area}),
                 "confident": threshold and _confident(scores, tested, threshold),
                 "learning_curve": _by_day(ranks[fair], days[scored[fair]]),
             }
         )
-    return {"targets": len(targets) - first, "results": results}
+    return {"targets": len(targets) - first, "results": results, **assistance(timeline)}
 
 
 def _slices(ranks: NDArray[np.int_], targets: Sequence[Target]) -> Document:
     masks = {"after_quiet": [t.after_quiet for t in targets], "not_undo": [not t.undoes for t in targets]}
     return {name: {"targets": sum(mask), **hit_rates(ranks[mask])} for name, mask in masks.items()}
+
+
+def _by_viewer(ranks_of: Mapping[str, list[tuple[int, int]]]) -> Document | None:
+    """The hit rates of the viewers' own lists, together and for each. None if there is no such viewer."""
+
+    def figures(pairs: list[tuple[int, int]]) -> Document:
+        own, household = np.array(pairs).T
+        return {"targets": len(pairs), **hit_rates(own), "household_hr@1": mean(household == 1)}
+
+    if not ranks_of:
+        return None
+    each = {name: figures(ranks_of[name]) for name in sorted(ranks_of)}
+    return {**figures([pair for pairs in ranks_of.values() for pair in pairs]), "each": each}
 
 
 def _confident(scores: Scores, tested: slice, threshold: float) -> Document:

@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgerec.evaluation.baselines import BASELINES
-from edgerec.evaluation.timeline import Timeline
+from edgerec.evaluation.timeline import Target, Timeline
 from edgerec.home.action import Action
+from edgerec.home.habits.viewer_scopes import area_key
+from edgerec.home.viewer import HOUSEHOLD, Viewer
 from edgerec.recommend.model_file import Scorer
 
 TOP_K = 5
@@ -32,12 +34,14 @@ class Scores:
     ranks: list[int] = field(default_factory=list)
     top_probabilities: list[float] = field(default_factory=list)
     strengths: list[float] = field(default_factory=list)
-    entries: list[tuple[float, bool]] = field(default_factory=list)
+    entries: list[tuple[float, bool]] = field(default_factory=list)  # see `Appearances`
+    # For each person and room: the ranks of its targets on its own list, each with that on the household's.
+    viewer_ranks: dict[Viewer, list[tuple[int, int]]] = field(default_factory=dict)
 
     def add(
         self, target: Action, actions: list[Action], probabilities: list[float], soon: float = 0.0
     ) -> None:
-        rank = actions.index(target) + 1 if target in actions else MISS
+        rank = _rank_of(target, actions)
         self.ranks.append(rank)
         self.top_probabilities.append(probabilities[0] if probabilities else 0.0)
         self.strengths.append(0.0 if rank == MISS else probabilities[rank - 1] * soon)
@@ -46,6 +50,16 @@ class Scores:
     def appearances(self) -> Appearances:
         strength, followed = np.array(self.entries).reshape(-1, 2).T
         return Appearances(strength, followed > 0)
+
+
+def _rank_of(target: Action, actions: list[Action]) -> int:
+    return actions.index(target) + 1 if target in actions else MISS
+
+
+def _viewers_of(target: Target) -> list[Viewer]:
+    """The person who took the action and its device's room, as far as they are known."""
+    viewers = (Viewer(person=target.user or None), Viewer(area=area_key(target.area) or None))
+    return [viewer for viewer in viewers if viewer != HOUSEHOLD]
 
 
 def curve_targets(start: int, stop: int) -> list[int]:
@@ -60,8 +74,13 @@ def score(
     first: int,
     minutes: Sequence[float] = (),
     earlier: Collection[int] = (),
+    *,
+    by_viewer: bool = False,
 ) -> dict[str, Scores]:
-    """Score the `earlier` targets and those from index `first` on, and the models' lists at `minutes`."""
+    """Score the `earlier` targets and those from index `first` on, and the models' lists at `minutes`.
+
+    With `by_viewer`, the targets from `first` on are also scored on their person's and their room's list.
+    """
     earlier = set(earlier)
     engine = timeline.engine(TOP_K)
     home, engines = engine.home, {name: engine.with_model(model) for name, model in models.items()}
@@ -82,6 +101,9 @@ def score(
         if index >= first or index in earlier:
             for name, scored in engines.items():
                 scores[name].add(action, *scored.rank(now))
+                for viewer in _viewers_of(targets[index]) if by_viewer and index >= first else ():
+                    ranks = (_rank_of(action, scored.rank(now, viewer).actions), scores[name].ranks[-1])
+                    scores[name].viewer_ranks.setdefault(viewer, []).append(ranks)
             for name, baseline in baselines.items():
                 scores[name].add(action, *baseline.rank(home, now, TOP_K))
         for baseline in baselines.values():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from edgerec.evaluation.assistance import assistance_text
 from edgerec.evaluation.figures import Document
 
 _RATES = ("hr@1", "hr@3", "hr@5", "map@5")
@@ -52,10 +53,25 @@ def full_text(document: Document) -> str:
             ("stated", "came true", "actions"), (list(row.values()) for row in results[0]["calibration"])
         ),
     ]
+    for key, title in (("by_person", "person"), ("by_room", "room")):
+        if rows := [row for result in results for row in _viewer_rows(result["model"], result[key])]:
+            header = ["model", title, "actions", "hr@1", "hr@5", "hr@1 on the household's list"]
+            parts.append(f"Each {title}'s own list\n" + table(header, rows))
     if confident := [[r["model"], *r["confident"].values()] for r in results if r["confident"]]:
         header = ["model", "appearances", "followed within 10 minutes", "share of actions covered"]
         parts.append("Confident entries, over all minutes\n" + table(header, confident))
-    return "\n\n".join(parts)
+    return "\n\n".join([*parts, assistance_text(document)])
+
+
+def _viewer_rows(model: str, figures: Document | None) -> list[list[object]]:
+    viewers = [("(all)", figures), *figures["each"].items()] if figures else []
+    keys = ("targets", "hr@1", "hr@5", "household_hr@1")
+    return [[model, _printable(name), *(one[key] for key in keys)] for name, one in viewers]
+
+
+def _printable(name: str) -> str:
+    """A name comes from the history, and must not steer the terminal."""
+    return "".join(character if character.isprintable() else " " for character in name)
 
 
 def _learning_curve(results: Sequence[Document]) -> str:

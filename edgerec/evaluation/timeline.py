@@ -37,6 +37,7 @@ class Target:
     action: Action
     after_quiet: bool  # the first action for five minutes
     user: str | None  # who acted, if the source tells
+    area: str | None  # the device's room at that time
     undoes: bool  # puts the device of the action before back where it was
 
 
@@ -140,4 +141,5 @@ class Timeline:
         last = self.people[-1] if self.people else None
         after_quiet = last is None or change.time - last.time >= QUIET
         undoes = last is not None and last.previous is change.state and not change.state.device.momentary
-        return Target(change.time, listed, change.state.action, after_quiet, change.user, undoes)
+        area = change.state.device.area
+        return Target(change.time, listed, change.state.action, after_quiet, change.user, area, undoes)

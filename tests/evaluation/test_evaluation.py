@@ -4,9 +4,12 @@ from datetime import datetime
 import numpy as np
 import pytest
 
+from edgerec.evaluation.figures import evaluate
 from edgerec.evaluation.metrics import calibration, hit_rates, intervals
+from edgerec.evaluation.text import full_text
 from edgerec.evaluation.timeline import Timeline
 from edgerec.importers.history import load_history
+from edgerec.recommend.model_file import ModelFile
 from edgerec.simulation.simulate import FAMILY, MONDAY, simulate
 from tests.support.helpers import (
     HOMES,
@@ -20,6 +23,7 @@ from tests.support.helpers import (
     replayed,
     write_csv,
 )
+from tests.support.sized_homes import overlay
 
 
 def test_targets_and_their_lists():
@@ -111,3 +115,17 @@ def test_the_starter_on_real_homes():
     ]
     assert [result["targets"] for result in found] == [396, 92, 149, 188]
     assert np.mean([result["results"][0]["hr@1"] for result in found]) >= 0.66
+
+
+def test_people_and_rooms_are_scored_on_their_own_lists():
+    events = overlay([daily(20, "light.hall"), daily(20, "light.desk", seed=1)], signed=0.5)
+    timeline = Timeline(history(events))
+    figures = evaluate(timeline, {"starter": ModelFile.open(None)})
+    starter, pop, *_ = figures["results"]
+    tested = timeline.targets[timeline.test_start :]
+    assert starter["by_room"]["targets"] == len(tested)
+    assert starter["by_person"]["targets"] == sum(target.user is not None for target in tested)
+    for key, names in (("by_room", ["part 0", "part 1"]), ("by_person", ["user 0", "user 1"])):
+        assert list(starter[key]["each"]) == names and pop[key] is None
+        assert starter[key]["hr@1"] > starter[key]["household_hr@1"]
+    assert all(part in full_text(figures) for part in ("Each person's own list", "user 1", "part 0"))
