@@ -68,7 +68,7 @@ def test_a_room_or_person_is_served_as_well_as_in_a_home_of_their_own(starter, a
 
 def test_unrelated_sensors_are_left_out_and_cost_next_to_nothing(starter):
     events = walker(0, days=8)
-    noisy = with_unrelated_sensors(events, 200, 20)
+    noisy = with_unrelated_sensors(events, 200)
     clean_rate, noisy_rate = (hit_rates(starter, some, lambda t: HOUSEHOLD)[0] for some in (events, noisy))
     assert noisy_rate >= clean_rate - 0.015
     home = engine_after(noisy).home

@@ -10,6 +10,7 @@ from edgerec.evaluation.timeline import Timeline
 from edgerec.home.clock import DAY
 from edgerec.importers.history import History
 from edgerec.simulation.simulate import MONDAY
+from edgerec.simulation.unrelated import unrelated_sensors
 from firmware_bridge.event import Event
 
 START = MONDAY - 364 * DAY  # so that a year of it lies in the past
@@ -72,12 +73,6 @@ def overlay(parts: Sequence[Sequence[Event]], *, areas: bool = True, signed: flo
     return sorted(events, key=lambda event: event.time)
 
 
-def with_unrelated_sensors(events: Sequence[Event], sensors: int, changes_a_day: float) -> list[Event]:
-    """The history with binary sensors that change at random, each at its own rate around the one given."""
-    rng, added = random.Random(0), []
-    for number in range(sensors):
-        time, on, rate = events[0].time, False, changes_a_day * rng.uniform(0.2, 1.8) / DAY
-        while (time := time + rng.expovariate(rate)) < events[-1].time:
-            on = not on
-            added.append(Event(round(time, 3), f"binary_sensor.unrelated_{number}", "on" if on else "off"))
+def with_unrelated_sensors(events: Sequence[Event], sensors: int) -> list[Event]:
+    added = unrelated_sensors(random.Random(0), sensors, events[0].time, events[-1].time)
     return sorted([*events, *added], key=lambda event: event.time)
