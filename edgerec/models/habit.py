@@ -1,4 +1,7 @@
-"""habit: turns each candidate's counters into a score. It knows no ids, so one model fits any home."""
+"""habit: turns each candidate's counters into a score.
+
+The starter knows no ids, so it fits any home. A tuned model adds `HomeLayers`, which know one home's devices.
+"""
 
 import copy
 
@@ -6,6 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from edgerec.models.base import Batch, Model
+from edgerec.models.home_layers import HomeLayers
 from edgerec.models.recipe import Recipe
 
 WIDTH, INNER, HEADS = 96, 48, 2
@@ -26,7 +30,10 @@ class Standardised(nn.Linear):
         return nn.functional.linear(input, *self._folded())
 
     def plain(self) -> nn.Linear:
+        """The same function as one linear layer, which still carries the centre and scale."""
         layer = nn.Linear(self.in_features, self.out_features)
+        layer.register_buffer("centre", self.centre)
+        layer.register_buffer("scale", self.scale)
         layer.weight, layer.bias = (nn.Parameter(value.detach()) for value in self._folded())
         return layer
 
@@ -36,26 +43,42 @@ class Standardised(nn.Linear):
 
 
 class HabitModel(Model):
+    """Scores the possible actions, and gives the chance that anybody acts soon."""
+
     inputs = ("habits", "activity")
     outputs = ("probabilities", "soon")
     scores_candidates = True
-    recipe = Recipe(learning_rate=5e-4, batch=128, epochs=20, patience=3)
+    recipe = Recipe(learning_rate=2e-3, batch=128, epochs=12, patience=2)  # for `HomeLayers`
 
     def build(self) -> None:
         info = self.info
-        self.encode = nn.Sequential(Standardised(len(info.habit_features), WIDTH), nn.ReLU())
+        counters = info.habit_features[:-1] if info.known_states else info.habit_features  # less the id
+        self.encode = nn.Sequential(Standardised(len(counters), WIDTH), nn.ReLU())
         self.attend = nn.Linear(WIDTH, HEADS, bias=False)
         self.rivals = nn.Linear(HEADS * WIDTH, INNER)
         self.own = nn.Linear(WIDTH, INNER, bias=False)
         self.score = nn.Sequential(nn.ReLU(), nn.Linear(INNER, 1, bias=False))
         self.soon = nn.Sequential(Standardised(len(info.activity_features), 32), nn.ReLU(), nn.Linear(32, 1))
+        self.home = HomeLayers(len(info.known_states), counters) if info.known_states else None
 
     def forward(self, batch: Batch) -> Tensor:
-        hidden = self.encode(batch["habits"])
+        offset = batch.get("offset")  # marks padding, and sampled candidates that stand for several
+        if self.home is None:
+            return self._from_counters(batch["habits"], offset)
+        counters = batch["habits"][..., :-1]
+        # Tuning leaves the starter's weights alone, so what it knows of homes in general is kept.
+        logits = self._from_counters(counters, offset).detach()
+        total = (logits if offset is None else logits + offset).logsumexp(-1, keepdim=True)
+        standardised = (counters - self.encode.get_buffer("0.centre")) / self.encode.get_buffer("0.scale")
+        correction: Tensor = self.home(batch, standardised, logits - total)
+        return logits + correction
+
+    def _from_counters(self, counters: Tensor, offset: Tensor | None) -> Tensor:
+        hidden = self.encode(counters)
         # Each head picks out strong candidates, and every candidate is then scored in the light of those.
         attention = self.attend(hidden)
-        if "offset" in batch:  # marks padding, and sampled candidates that stand for several
-            attention = attention + batch["offset"].unsqueeze(-1)
+        if offset is not None:
+            attention = attention + offset.unsqueeze(-1)
         rivals = self.rivals((attention.softmax(-2).mT @ hidden).reshape(-1, HEADS * WIDTH))
         if hidden.dim() == 3:
             rivals = rivals.unsqueeze(1)
@@ -80,5 +103,6 @@ class _OneList(nn.Module):
             if isinstance(stack[0], Standardised):
                 stack[0] = stack[0].plain()
 
-    def forward(self, habits: Tensor, activity: Tensor) -> tuple[Tensor, ...]:
-        return self.model({"habits": habits}).softmax(0), self.model.soon(activity).sigmoid()
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        batch = dict(zip(self.model.info.inputs, inputs, strict=True))
+        return self.model(batch).softmax(0), self.model.soon(batch["activity"]).sigmoid()

@@ -30,9 +30,11 @@ from edgerec.training.exporting import export_checkpoint
 from edgerec.training.fit import fit
 from edgerec.training.objectives import acts_soon, next_action
 from edgerec.training.trainer import SOON_RECIPE, TRAINING_CANDIDATES
+from edgerec.training.tuning import load_starter
 
 DAYS = (7, 14, 28, 28, 56, 112, 224)
 EXAMPLES_A_HOME = 2000
+MOST_EVENTS = 80_000  # of a home; the few that have more would take most of the time
 RECIPE = Recipe(learning_rate=2e-3, batch=512, epochs=12, patience=3)
 RESUMED_RECIPE = Recipe(learning_rate=3e-4, batch=512, epochs=3, patience=3)  # gentle, to keep what it knows
 LOWEST_THRESHOLD = 0.55  # real homes are less regular than simulated ones
@@ -40,7 +42,9 @@ LOWEST_THRESHOLD = 0.55  # real homes are less regular than simulated ones
 
 def _timeline(seed: int) -> Timeline:
     make = simulate_chain if seed % 5 == 4 else simulate
-    history = History(f"home {seed}", make(seed, DAYS[seed % len(DAYS)]), UTC)
+    # Only the household's counters are trained on, so rooms and people need none.
+    events = [replace(e, area=None, user=None) for e in make(seed, DAYS[seed % len(DAYS)])[:MOST_EVENTS]]
+    history = History(f"home {seed}", events, UTC)
     # Most real logs do not say which changes were automations.
     return Timeline(history, all_changes=seed % 3 > 0)
 
@@ -60,11 +64,13 @@ def train_starter(homes: int, *, resume: bool = False, jobs: int | None = None) 
     """
     held = max(homes // 10, 1)
     with ProcessPoolExecutor(jobs, get_context("spawn")) as pool:
-        work = (map if jobs == 1 else pool.map)(_examples, range(homes), [seed < held for seed in range(homes)])
+        work = (map if jobs == 1 else pool.map)(
+            _examples, range(homes), [seed < held for seed in range(homes)]
+        )
         parts = list(tqdm(work, "homes", homes))
     sides = (parts[held:], parts[:held])
     torch.manual_seed(0)
-    model = Checkpoint.load(STARTER_WEIGHTS).model if resume else new_model("habit")
+    model = load_starter() if resume else new_model("habit")
     assert isinstance(model, HabitModel)
 
     actions = [stack(part.actions for part in side) for side in sides]

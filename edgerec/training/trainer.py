@@ -19,12 +19,13 @@ from edgerec.models.recipe import Recipe
 from edgerec.models.registry import model_class, new_model
 from edgerec.models.smartsense import SmartSense
 from edgerec.training import distributed
-from edgerec.training.checkpoint import STARTER_WEIGHTS, Checkpoint
+from edgerec.training.checkpoint import Checkpoint
 from edgerec.training.confidence import choose_threshold
 from edgerec.training.examples import SAMPLES, ExampleSet, collect, stack, thin
 from edgerec.training.fit import fit
 from edgerec.training.objectives import acts_soon, next_action
 from edgerec.training.routines import find_routines, number_routines, read_routines
+from edgerec.training.tuning import load_starter, starter_with_ids
 
 MIN_TARGETS = 50
 MOST_TARGETS = 60_000  # the latest ones, over all histories; this bounds memory
@@ -56,11 +57,7 @@ def train(
         timeline.require(MIN_TARGETS, "training")
     torch.manual_seed(seed + distributed.rank())  # all start from the first process's weights
     pretrained = model_class(name) is HabitModel
-    model = (
-        Checkpoint.load(STARTER_WEIGHTS).model
-        if pretrained
-        else _untrained(name, timelines, routines, settings)
-    )
+    model = starter_with_ids(timelines) if pretrained else _untrained(name, timelines, routines, settings)
 
     def examples_of(index: int) -> tuple[ExampleSet, ExampleSet]:
         rng = np.random.default_rng((seed, index))
@@ -75,6 +72,10 @@ def train(
     improved = fit(
         model, next_action, examples[0], examples[1], model.recipe, title=name, pretrained=pretrained
     )
+    samples = [sample for part in validation for sample in part.samples]
+    if pretrained and not improved:  # the layers with ids would only take time
+        model = load_starter()
+        samples = [{"habits": one["habits"][:, :-1].copy(), "activity": one["activity"]} for one in samples]
     if isinstance(model, HabitModel):
         examples = [stack(part.activity for part in side) for side in (training, validation)]
         fit(model.soon, acts_soon, examples[0], examples[1], SOON_RECIPE, title="soon", pretrained=True)
@@ -91,10 +92,7 @@ def train(
         confident_at=lowest and choose_threshold([scored[name].appearances for scored in scores], lowest),
         trained_until=max(timeline.targets[timeline.test_start - 1].time for timeline in timelines),
     )
-    samples = thin(
-        [sample for part in validation for sample in part.samples], SAMPLES, np.random.default_rng(seed)
-    )
-    return Trained(Checkpoint(model, samples), improved, scores)
+    return Trained(Checkpoint(model, thin(samples, SAMPLES, np.random.default_rng(seed))), improved, scores)
 
 
 def _untrained(

@@ -24,6 +24,7 @@ MOST_FORGOTTEN = 0.05  # at one visit, so that a rare context keeps what little 
 SMOOTHING = 4.0  # a context's rate starts from this many chances at the action's overall rate
 WEIGHT_RATE = 6.0  # shared among the present contexts
 BLEND_RATE = 0.035
+AGE_SCALE = 0.3  # brings the log of an age to the size of a lift
 
 COUNTED = OWN + SHARED
 BLENDED = ("score", "rate", *AGES, *(f"lift:{context}" for context in COUNTED))
@@ -155,7 +156,7 @@ def _weigh(cells: Floats, weights: Floats, ages: Floats) -> Evidence:
     rows = np.empty((_LIFTS + len(hits), hits.shape[1]), np.float32)
     rows[0] = _score(weights)
     np.log(rate, out=rows[1])
-    np.multiply(ages, 0.3, out=rows[2:_LIFTS])
+    np.multiply(ages, AGE_SCALE, out=rows[2:_LIFTS])
     lifts = np.divide(hits, rate, out=rows[_LIFTS:])
     lifts += SMOOTHING
     lifts /= chances
