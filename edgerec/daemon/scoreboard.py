@@ -26,7 +26,7 @@ class Scoreboard:
         self._lists.append((now, entries))
 
     def note_target(self, change: Change, home: Home) -> None:
-        """Call this before Home has learned from it."""
+        """Note what the list and `markov` had offered. Call this before Home has learned from the target."""
         self.settle(home)
         seen = next((entries for then, entries in reversed(self._lists) if then <= change.time - LEAD), None)
         if (lesson := home.household.lesson) is None or seen is None:
@@ -53,6 +53,7 @@ class Scoreboard:
         self._baseline += guess == lesson.column
 
     def drop_open(self) -> None:
+        """Forget the target that is not counted yet, because Home is being replaced."""
         self._open = None
 
     def rates(self) -> HitRates:

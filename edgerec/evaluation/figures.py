@@ -17,7 +17,7 @@ from edgerec.home.clock import DAY, LocalClock
 from edgerec.recommend.model_file import Scorer
 
 MIN_TARGETS = 10
-MAX_MINUTES = 30_000  # whose lists are checked for confident entries; of more, a sample
+MAX_MINUTES = 30_000  # minutes whose lists are checked for confident entries; more are sampled
 
 Document = dict[str, Any]
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-RESAMPLES = 1000
-BINS = 10
+RESAMPLES = 1000  # of the bootstrap
+BINS = 10  # of the calibration
 
 
 def _per_target(ranks: ArrayLike) -> dict[str, NDArray[Any]]:

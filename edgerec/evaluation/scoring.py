@@ -16,12 +16,12 @@ from edgerec.home.viewer import HOUSEHOLD, Viewer
 from edgerec.recommend.model_file import Scorer
 
 TOP_K = 5
-MISS = TOP_K + 1
+MISS = TOP_K + 1  # the rank of a target that was not listed
 _CURVE = 4000  # targets: enough for each day's point to be steady
 
 
 class Appearances(NamedTuple):
-    """For each entry of each minute's list."""
+    """How strong each entry of each minute's list was, and whether it came true."""
 
     strength: NDArray[np.float64]  # probability times soon
     followed: NDArray[np.bool_]  # by that action, within ten minutes

@@ -109,6 +109,7 @@ class Timeline:
         return times
 
     def note(self, change: Change) -> None:
+        """Record the tracker's next change."""
         if state := taken_back(change):
             self._take_back(state.device)
         elif change.amends:

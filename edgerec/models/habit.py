@@ -12,7 +12,7 @@ from edgerec.models.base import Batch, Model
 from edgerec.models.home_layers import HomeLayers
 from edgerec.models.recipe import Recipe
 
-WIDTH, INNER, HEADS = 96, 48, 2
+WIDTH, INNER, HEADS = 96, 48, 2  # of the starter; its checkpoints depend on them
 
 
 class Standardised(nn.Linear):
@@ -96,6 +96,8 @@ class HabitModel(Model):
 
 
 class _OneList(nn.Module):
+    """The model as it is exported: one list's inputs, without a batch axis, to both outputs."""
+
     def __init__(self, model: HabitModel) -> None:
         super().__init__()
         self.model = copy.deepcopy(model)

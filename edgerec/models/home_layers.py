@@ -25,7 +25,7 @@ class HomeLayers(nn.Module):
     """Gives a correction to each candidate's score. It is zero before training.
 
     The situation is encoded once: each device's state and age, the latest events, and the time. Each action
-    then has weights of its own on that situation, on its counters, on its ages, and on a layer that joins them.
+    then has its own weights on that situation, on its counters and ages, and on a layer that joins them.
     """
 
     def __init__(self, known_states: int, features: Sequence[str]) -> None:

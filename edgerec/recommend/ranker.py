@@ -30,7 +30,7 @@ class _Scored(NamedTuple):
 
 
 class Ranker:
-    """One model, and the judge of what may be suggested."""
+    """Ranks the actions for any viewer, with one model. `trust` says which of them may be suggested."""
 
     def __init__(self, scorer: Scorer, trust: Trust | None = None) -> None:
         self.scorer, self.trust = scorer, trust or Trust()
@@ -56,6 +56,7 @@ class Ranker:
         )
 
     def _score(self, home: Home, scope: Scope, now: float) -> _Scored:
+        """The model's probabilities for the scope's possible actions, corrected by its cues."""
         inputs, choices = self._reader.read(home, now, scope)
         if not len(choices):
             return _Scored(choices, np.zeros(0, np.float32), 0.0)

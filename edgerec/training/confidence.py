@@ -6,9 +6,10 @@ import numpy as np
 
 from edgerec.evaluation.scoring import Appearances
 
-# The promise is one half. The margin allows for homes and weeks unlike those seen here.
+# Half of all confident entries are promised to come true. The margin allows for
+# homes and weeks unlike those seen here.
 PRECISION = 0.6
-_FEWEST = 30
+_FEWEST = 30  # appearances, below which a home's precision says nothing
 
 
 def choose_threshold(homes: Sequence[Appearances], lowest: float, share: float = 1.0) -> float:

@@ -15,7 +15,7 @@ from edgerec.recommend.inputs import Inputs, Reading
 from edgerec.recommend.model_file import ModelInfo
 
 ABSENT = -1e4  # the offset of an action that is padding or not possible
-SAMPLES = 400
+SAMPLES = 400  # whole validation inputs that a checkpoint keeps, for the export's check
 
 
 @dataclass

@@ -32,7 +32,7 @@ from edgerec.training.objectives import acts_soon, next_action
 from edgerec.training.trainer import SOON_RECIPE, TRAINING_CANDIDATES
 from edgerec.training.tuning import load_starter
 
-DAYS = (7, 14, 28, 28, 56, 112, 224)
+DAYS = (7, 14, 28, 28, 56, 112, 224)  # the homes' lengths, in turn; the first weeks matter most
 EXAMPLES_A_HOME = 2000
 MOST_EVENTS = 80_000  # of a home; the few that have more would take most of the time
 RECIPE = Recipe(learning_rate=2e-3, batch=512, epochs=12, patience=3)

@@ -29,12 +29,14 @@ from edgerec.training.tuning import load_starter, starter_with_ids
 
 MIN_TARGETS = 50
 MOST_TARGETS = 60_000  # the latest ones, over all histories; this bounds memory
-MOST_MINUTES = 20_000
-TRAINING_CANDIDATES, VALIDATION_CANDIDATES = 24, 64
+MOST_MINUTES = 20_000  # sampled moments that train the chance of an action soon
+TRAINING_CANDIDATES, VALIDATION_CANDIDATES = 24, 64  # of an example; of more, some are sampled
 SOON_RECIPE = Recipe(learning_rate=2e-3, batch=256, epochs=20, patience=3)
 
 
 class Trained(NamedTuple):
+    """The result of `train`."""
+
     checkpoint: Checkpoint
     improved: bool  # False: tuning did not beat the starter on validation, so its ranking is kept
     scores: list[dict[str, Scores]]  # for each history: the model and the baselines on the test targets

@@ -9,22 +9,28 @@ from edgerec.home.change import Change
 from edgerec.home.devices.device import Device, State
 
 MAX_ACTIONS = 1024  # the one unused for longest makes room
-_STEP = 8
+_STEP = 8  # columns added at a time, at least
+_MOST_USES = 1000  # that the `uses` trait tells apart
 
-# Rows of `stamps`: the value of a clock or tally when something last happened.
+# Rows of `stamps`: when the device last changed, when it last entered the action's state, and how many
+# changes of controls and how many events there had been when it last changed.
 DEVICE_CHANGED, ACTION_DONE, CHANGES_THEN, EVENTS_THEN = range(4)
+# Rows of `traits`: the action's state is a resting one, such as off; it undoes the device's last change; the
+# device is at rest now; the log of the device's number of actions; the log of the action's uses.
 TRAITS = ("resting", "undoes", "leaves_rest", "device_states", "uses")
 _RESTING, _UNDOES, _LEAVES_REST, _STATES, _USES = range(len(TRAITS))
 
 
 class ActionColumns:
+    """Gives each action that people have taken a column, in arrays of facts about the actions."""
+
     def __init__(self, most: int) -> None:
         self._most = most
         self.states: list[State] = []
         self.uses: list[int] = []
         self.last_taken: dict[int, float] = {}  # by column
         self.columns: dict[State, int] = {}
-        self.changes = 0
+        self.changes = 0  # of controls, so far
         self.setting = 0  # a hash of the states of all controls
         self.possible: NDArray[np.bool_] = np.zeros(_STEP, bool)
         self.stamps: NDArray[np.float64] = np.zeros((4, _STEP))
@@ -60,10 +66,10 @@ class ActionColumns:
     def count(self, column: int, time: float) -> None:
         self.last_taken[column] = time
         self.uses[column] += 1
-        self.traits[_USES, column] = math.log(min(self.uses[column], 1000))
+        self.traits[_USES, column] = math.log(min(self.uses[column], _MOST_USES))
 
     def retract(self, state: State) -> int | None:
-        """Take back a value that a slider only passed through. Returns its column."""
+        """Take back one use, as of a value that a slider only passed through. Returns its column."""
         column = self.columns.get(state)
         if column is not None:
             self.uses[column] -= 1
@@ -100,6 +106,7 @@ class ActionColumns:
         return self._of_device.get(device, [])
 
     def _alive(self, column: int) -> bool:
+        """Whether the action has a use that stands, and its device still has that state."""
         state = self.states[column]
         return self.uses[column] > 0 and state.device.states.get(state.name) is state
 

@@ -13,10 +13,14 @@ from edgerec.home.habits.contexts import GAP_EDGES, QUIET_EDGES
 from edgerec.home.habits.recent_states import RecentStates
 from edgerec.home.habits.window import Window
 
-SOON = 600.0
-_TICK = 200.0
-_SILENCE = 2 * DAY  # a longer one teaches nothing more, and is skipped
-_FADING = -1 / (10 * DAY)  # a half-life
+SOON = 600.0  # seconds
+_TICK = 200.0  # seconds between sampled moments
+_SILENCE = 2 * DAY  # a longer time without a change teaches nothing more, and is skipped
+# These were chosen on simulated homes.
+_HALF_LIFE = 10 * DAY
+_LONG_ABSENCE, _KEPT_AFTER_ABSENCE = 1.5 * DAY, 0.9  # a rare context loses no more than this at a visit
+_PRIOR_HITS, _PRIOR_MISSES = 0.2, 1.5
+_MOST_SAMPLED_CONTEXTS, _MOST_EVENT_CONTEXTS = 2000, 1000
 
 _CONTEXTS = (
     *("overall", "ten_minutes", "hour_weekend", "gap_quiet", "action_gap", "place_quiet", "3h_gap"),
@@ -38,13 +42,15 @@ class _Rates:
         self._most = most
 
     def close(self, now: float, last_action: float) -> None:
+        """Count the samples whose outcome is known by now."""
         cells = self._cells
         while self.open and self.open[0][0] + SOON <= now:
             time, keys = self.open.popleft()
             hit = last_action > time
             for key in keys:
                 hits, chances, visited = cells.pop(key, _UNSEEN)
-                kept = 2 ** ((time - visited) * _FADING) if time - visited < 1.5 * DAY else 0.9
+                away = time - visited
+                kept = 0.5 ** (away / _HALF_LIFE) if away < _LONG_ABSENCE else _KEPT_AFTER_ABSENCE
                 cells[key] = (hits * kept + hit, chances * kept + 1, time)
             while len(cells) > self._most:
                 cells.popitem(last=False)
@@ -53,14 +59,16 @@ class _Rates:
         values: list[float] = []
         for key in keys:
             hits, chances, _ = self._cells.get(key, _UNSEEN)
-            values += (log((hits + 0.2) / (chances - hits + 1.5)), log1p(chances))
+            values += (log((hits + _PRIOR_HITS) / (chances - hits + _PRIOR_MISSES)), log1p(chances))
         return values
 
 
 class Activity:
+    """The counters behind the `activity` input, from which a model tells whether anybody acts soon."""
+
     def __init__(self, clock: LocalClock, window: Window, recent_states: RecentStates) -> None:
         self._clock, self._window, self._recent_states = clock, window, recent_states
-        self._sampled, self._after_events = _Rates(2000), _Rates(1000)
+        self._sampled, self._after_events = _Rates(_MOST_SAMPLED_CONTEXTS), _Rates(_MOST_EVENT_CONTEXTS)
         self._next = 0.0
         self.paused = False
 

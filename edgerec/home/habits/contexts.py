@@ -27,16 +27,18 @@ SHARED = (
 )
 
 OVERALL = SHARED.index("overall")
-# In a large home, each last action comes up seldom and still says most. Crossed contexts go first.
+# What a full table keeps. In a large home each last action comes up seldom and still says most, so the
+# plain contexts stay, and those that combine several things are dropped first.
 _PRIORITIES = [30.0 if name == "place" else 1e4 if name in PLAIN else 0.1 for name in SHARED]
 
+# Bins of the seconds since the last action (the gap), and since the last event of any kind (the quiet).
 GAP_EDGES = (1.0, 8.0, 25.0, 70.0, 180.0, 600.0, 1800.0, 7200.0, 21600.0)
 QUIET_EDGES = (1.0, 30.0, 120.0, 600.0, 3600.0)
 
 AGES = ("since_device_change", "since_done", "changes_since", "events_since")
 
-# An own context bins one of the ages, then crosses that with something that all candidates share:
-# the age, bins for each unit of its log, the number of bins, and the number of shared values.
+# Each of `OWN` bins one of the candidate's ages, and combines that with something that all candidates share.
+# A line holds: which age, bins for each unit of its log, the number of bins, and the number of shared values.
 _BINNING = (
     (DEVICE_CHANGED, 2, 24, 1),
     (DEVICE_CHANGED, 1, 12, 6),
@@ -55,14 +57,17 @@ def _first_rows(*shared: int) -> NDArray[np.intp]:
 
 
 class HabitContext(NamedTuple):
-    shared: list[Hashable]
-    devices: NDArray[np.int64]  # see `Trail.keys`
+    """The contexts of one moment, as keys and rows of the counters."""
+
+    shared: list[Hashable]  # a key for each of `SHARED`
+    devices: NDArray[np.int64]  # see `RecentStates.keys`
     own: NDArray[np.intp]  # [len(OWN), actions]: a row for each candidate
     ages: NDArray[np.float32]  # log(1 + x) of what has passed since each of `ActionColumns.stamps`
     background: tuple[Device, ...]  # see `RecentStates.background`
 
 
 def plain_contexts(weekday: int, minute: int, window: Window, recent_states: RecentStates) -> list[Hashable]:
+    """The keys of `PLAIN`. Like every shared key, each starts with its place in `SHARED`."""
     nearest_hour = (minute + 30) // 60 % 24
     return [
         (0, window.tokens[0]),
@@ -108,5 +113,5 @@ def context_at(
 
 
 def priority(key: Hashable) -> float:
-    """How much a context's row is worth keeping, for its counts. A device's row has 1."""
+    """The factor on a context's counts when a full table chooses what to keep. A device's state has 1."""
     return _PRIORITIES[key[0]] if isinstance(key, tuple) else 1.0

@@ -19,7 +19,10 @@ _FIRST_ROWS = 256  # the table starts with so many, and doubles as contexts come
 
 
 class CountTable:
-    """Row 0 stays empty and stands for every context not seen yet."""
+    """Hits, chances, a weight and the last outcomes, for each context and action.
+
+    Row 0 stays empty and stands for every context not seen yet.
+    """
 
     def __init__(self, width: int, most_cells: int) -> None:
         self._most_cells = most_cells
@@ -56,6 +59,7 @@ class CountTable:
         self.outcomes[rows, column] = 0
 
     def widen(self, width: int, now: float) -> None:
+        """Add columns, and drop the rows for which there is then no room."""
         height = min(len(self.visited), self._most_rows(width))
         if len(self._rows) >= height:
             self._shrink(height - 1, now)
@@ -84,10 +88,10 @@ class CountTable:
         rows = np.fromiter(self._rows.values(), np.intp, len(keys))
         hits = self.cells[HITS].dot(np.ones(self.cells.shape[2], np.float32))  # quicker than a sum
         worth = hits[rows] ** 2 / (now - self.visited[rows] + DAY) * self._priorities[rows]
-        doomed = (-worth).argsort(kind="stable")[count:]
-        self._free += [self._rows.pop(keys[i]) for i in doomed.tolist()]
-        self.cells[:, rows[doomed]] = 0
-        self.outcomes[rows[doomed]] = 0
+        dropped = (-worth).argsort(kind="stable")[count:]
+        self._free += [self._rows.pop(keys[i]) for i in dropped.tolist()]
+        self.cells[:, rows[dropped]] = 0
+        self.outcomes[rows[dropped]] = 0
 
     def _most_rows(self, width: int) -> int:
         return min(self._most_cells // width, _SMALL_ROWS if width <= _SMALL else MAX_ROWS)

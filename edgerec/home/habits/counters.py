@@ -19,18 +19,23 @@ from edgerec.home.habits.count_table import CHANCES, HITS, WEIGHTS, CountTable
 from edgerec.home.habits.cues import Cues
 from edgerec.home.habits.recent_states import SLOTS
 
+# These were chosen on simulated homes, and on the first 80% of four real ones.
 HALF_LIFE = 21 * DAY
 MOST_FORGOTTEN = 0.05  # at one visit, so that a rare context keeps what little it knows
 SMOOTHING = 4.0  # a context's rate starts from this many chances at the action's overall rate
 WEIGHT_RATE = 6.0  # shared among the present contexts
 BLEND_RATE = 0.035
+_PRIOR_HITS = 0.3  # added to an action's overall hits
+_PRIOR_STEPS = 4  # a weight's steps shrink with the root of its hits plus this
+_BLEND_SETTLED = 1500  # targets, after which every third one is enough to keep the blend right
+_NOVELTY_RATE = 0.02  # so the share of new actions is that of the last 50 targets or so
 AGE_SCALE = 0.3  # brings the log of an age to the size of a lift
 
 COUNTED = OWN + SHARED
 BLENDED = ("score", "rate", *AGES, *(f"lift:{context}" for context in COUNTED))
 _LIFTS = len(BLENDED) - len(COUNTED)
 
-# A weight moves faster the more recently its device changed; one value for each age in the trail.
+# A weight moves faster the more recently its device changed; one value for each of its state's ages.
 _AGE_PACE = np.array([5, 4, 2.5, 1.4, 0.8, 0.5, 0.4], np.float32)
 _ONES = np.ones(len(COUNTED) + SLOTS, np.float32)
 _NO_ROWS = np.zeros(len(OWN), np.intp)
@@ -39,10 +44,10 @@ Floats = NDArray[np.float32]
 
 
 class Evidence(NamedTuple):
-    """Each array has a column for each action."""
+    """What the counters say in one context. Each array has a column for each action."""
 
     blended: Floats  # a row for each of `BLENDED`
-    device_lifts: Floats  # a row for each device in the trail
+    device_lifts: Floats  # a row for each followed device
     chances: Floats  # a row for each of `COUNTED`
 
 
@@ -60,13 +65,15 @@ class Lesson:
 
 
 class HabitCounters:
+    """Learns from each target of a scope, and gives the evidence for each action in a context."""
+
     def __init__(self, width: int, most_cells: int) -> None:
         self.table = CountTable(width, most_cells)
         self.cues = Cues(width)
         self.lessons = 0
         self.novelty = 0.5  # the recent share of targets that no list could offer, being new
         self.blend: Floats = np.zeros(len(BLENDED), np.float32)
-        self.blend[:2] = 0.6, 0.2
+        self.blend[:2] = 0.6, 0.2  # at first it goes mostly by the score and the overall rate
         self.blend[_LIFTS:] = 0.03
         self._blend_errors: Floats = np.full(len(BLENDED), 5, np.float32)
         self._own: Floats = np.zeros((3, OWN_ROWS, width), np.float32)
@@ -89,6 +96,7 @@ class HabitCounters:
         return _weigh(cells, cells[WEIGHTS], context.ages), self.table.outcomes.take(rows[: len(PLAIN)], 0)
 
     def learn(self, lesson: Lesson) -> None:
+        """Count a target in each of its contexts, and move the online learners against their errors."""
         table, column, context = self.table, lesson.column, lesson.context
         own, ages, possible = context.own, context.ages, lesson.possible
         if missing := len(self._columns) - len(possible):  # a new action has widened the table since
@@ -98,8 +106,7 @@ class HabitCounters:
         rows = table.claim(context.shared + context.devices.tolist(), lesson.time)
         own_cells = self._own_cells(own)
         cells = self._gather(rows, own_cells)
-        # Once the blend has settled, a third of the targets are enough to keep it there.
-        if was_possible and (self.lessons < 1500 or self.lessons % 3 == 0):
+        if was_possible and (self.lessons < _BLEND_SETTLED or self.lessons % 3 == 0):
             blended = _weigh(cells[:, : len(COUNTED)], cells[WEIGHTS], ages).blended
             scores = self.blend.dot(blended)
             self._move_blend(blended.dot(_error(scores, possible, column)))
@@ -118,7 +125,7 @@ class HabitCounters:
         cells[CHANCES] += possible.astype(np.float32)
         pace = _AGE_PACE.take(context.devices % len(_AGE_PACE))
         error *= WEIGHT_RATE / (len(COUNTED) + len(pace))
-        steps = cells[HITS] + 4  # worked on in place: in a large home, each copy would show
+        steps = cells[HITS] + _PRIOR_STEPS  # worked on in place: in a large home, each copy would show
         np.divide(error, np.sqrt(steps, out=steps), out=steps)
         steps[len(COUNTED) :] *= pace[:, None]
         cells[WEIGHTS] += steps
@@ -129,7 +136,7 @@ class HabitCounters:
 
         table.record(rows[: len(PLAIN)], possible, column)
         self.lessons += 1
-        self.novelty += max(2 / (self.lessons + 3), 0.02) * ((not was_possible) - self.novelty)
+        self.novelty += max(2 / (self.lessons + 3), _NOVELTY_RATE) * ((not was_possible) - self.novelty)
 
     def _move_blend(self, gradient: Floats) -> None:
         """An AdaGrad step, with a memory of some 2,000 targets so that it never stops moving."""
@@ -152,7 +159,7 @@ class HabitCounters:
 def _weigh(cells: Floats, weights: Floats, ages: Floats) -> Evidence:
     """A lift is the log of a context's smoothed hit rate over the action's overall rate."""
     hits, chances = cells[HITS], cells[CHANCES] + SMOOTHING
-    rate = (hits[len(OWN) + OVERALL] + 0.3) / chances[len(OWN) + OVERALL]
+    rate = (hits[len(OWN) + OVERALL] + _PRIOR_HITS) / chances[len(OWN) + OVERALL]
     rows = np.empty((_LIFTS + len(hits), hits.shape[1]), np.float32)
     rows[0] = _score(weights)
     np.log(rate, out=rows[1])

@@ -1,4 +1,7 @@
-"""The `habits` input: a row of numbers for each possible action. No id enters it."""
+"""The `habits` input: a row of numbers for each possible action, none of which names a device.
+
+Model files pick features by name, so a released name must keep its meaning.
+"""
 
 from math import log1p
 from typing import NamedTuple
@@ -14,7 +17,7 @@ from edgerec.home.habits.counters import BLENDED, COUNTED
 from edgerec.home.habits.recent_states import ACTIVE_SENSOR, AGES, BAND, CLASSES, CONTROL, RESTING_SENSOR
 from edgerec.home.habits.scope import Scope
 
-# Weights for pooling over devices: which sort of device, and how much each age of its state counts.
+# The devices' lifts are averaged in these pools. Each has a sort of device, and a weight for each age.
 _POOLS = {
     "active_15s": (ACTIVE_SENSOR, (1, 0.6, 0.1, 0, 0, 0, 0)),
     "active_4m": (ACTIVE_SENSOR, (0.3, 0.6, 1, 1, 0.3, 0, 0)),
@@ -49,6 +52,8 @@ _BLEND, _BLENDED, _EVIDENCE, _LATELY, _POOLED, _EXTREMES, _TRAITS, _CLOCK, _HOME
 
 
 class Candidates(NamedTuple):
+    """The actions that are possible now, and their features."""
+
     columns: NDArray[np.intp]  # of `Scope.actions`
     features: NDArray[np.float32]  # [candidates, FEATURES]
 

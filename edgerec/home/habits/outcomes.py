@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 DEPTH = 12
-_FADE = 0.75
+_FADE = 0.75  # an outcome's weight in `LATELY`, against that of the next
 
 _packed = np.arange(1, 2 << DEPTH, dtype=np.uint16)
 CHANCES = np.frexp(_packed)[1] - 1

@@ -16,15 +16,18 @@ BACKGROUND = 16  # changes kept of the sensors that are not followed
 # A device's state is a different context at each of these ages, in seconds.
 AGE_EDGES = np.array([4.0, 15.0, 60.0, 240.0, 900.0, 3600.0])
 AGES = len(AGE_EDGES) + 1
+# Sorts of state. A band is a numeric sensor's low, medium or high.
 ACTIVE_SENSOR, RESTING_SENSOR, BAND, CONTROL = range(4)
 CLASSES = 4 * AGES
 
 
 class RecentStates:
+    """The latest events of the devices that a scope follows, and the present state of each."""
+
     def __init__(self) -> None:
         self.time = 0.0  # of the last change of any kind
         self.event_time = 0.0  # of the last event: bands and status reports do not count
-        self.count = 0
+        self.count = 0  # of events
         self.events = (0, 0)  # tokens, latest first
         self.places = (0, 0, 0)  # the last sensors to turn active, without repeats: where people went
         self.place: State | None = None

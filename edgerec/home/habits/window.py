@@ -20,6 +20,8 @@ DEVICE, CONTROL, WEEKDAY, HOUR, AGE, GAP = range(6)
 
 
 class WindowEntry(NamedTuple):
+    """One action, with its local weekday and hour."""
+
     time: float
     state: State
     weekday: int
@@ -31,15 +33,17 @@ def gap_bin(seconds: float) -> int:
 
 
 class Window:
+    """The last few actions of people, oldest first."""
+
     def __init__(self) -> None:
         self.entries: deque[WindowEntry] = deque(maxlen=LENGTH + 1)  # the extra one dates the oldest gap
-        self.tokens = (0, 0, 0)  # latest first
+        self.tokens = (0, 0, 0)  # of the last three actions' states, latest first
         self.time = 0.0
-        self.count = 0
+        self.count = 0  # of all actions so far
 
     def add(self, change: Change, clock: LocalClock) -> None:
         if change.amends and not (self.entries and self.entries[-1].state is change.amends):
-            return  # somebody has acted while the blind was travelling
+            return  # it amends an older action, as when somebody acted while a blind was moving
         if change.amends:
             self.entries.pop()
         weekday, minute = clock.weekday_and_minute(change.time)
