@@ -85,9 +85,7 @@ def _family_hits(events: list[Event], span: tuple[float, float]) -> np.ndarray:
 
 
 def unrelated(name: str, events: Sequence[Event], span: tuple[float, float]) -> None:
-    clean, noisy = (
-        hits(e, span, household).mean() for e in (events, with_unrelated_sensors(events, 200))
-    )
+    clean, noisy = (hits(e, span, household).mean() for e in (events, with_unrelated_sensors(events, 200)))
     print(f"{name}: {clean:.3f}, and {noisy:.3f} with 200 unrelated sensors", flush=True)
 
 

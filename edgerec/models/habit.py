@@ -105,6 +105,14 @@ class _OneList(nn.Module):
             if isinstance(stack[0], Standardised):
                 stack[0] = stack[0].plain()
 
-    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        batch = dict(zip(self.model.info.inputs, inputs, strict=True))
-        return self.model(batch).softmax(0), self.model.soon(batch["activity"]).sigmoid()
+    def forward(
+        self,
+        habits: Tensor,
+        activity: Tensor,
+        states: Tensor | None = None,
+        events: Tensor | None = None,
+        time: Tensor | None = None,
+    ) -> tuple[Tensor, ...]:
+        given = {"habits": habits, "states": states, "events": events, "time": time}
+        batch = {name: value for name, value in given.items() if value is not None}
+        return self.model(batch).softmax(0), self.model.soon(activity).sigmoid()

@@ -61,8 +61,12 @@ class HomeLayers(nn.Module):
         # The factors set how fast each part's weights learn.
         own = torch.cat((joint, 0.3 * counters, 2 * _peaks(ages, _FINE_AGE_STEPS).flatten(-2)), -1)
         on_situation, on_own = self.action_weights(ids).split(self._widths, -1)
-        correction: Tensor = self.shared_weights(joint).squeeze(-1)
-        return correction + (on_situation * situation).sum(-1) + (on_own * own).sum(-1)
+        correction: Tensor = (
+            (on_situation * situation).sum(-1)
+            + (on_own * own).sum(-1)
+            + self.shared_weights(joint).squeeze(-1)
+        )
+        return correction
 
     def _situation(self, batch: Batch) -> Tensor:
         ages, events, time = batch["states"], batch["events"], batch["time"]

@@ -1,5 +1,6 @@
 import json
 import os
+import random
 import socket
 import subprocess
 import sys
@@ -23,7 +24,9 @@ from edgerec.training.fit import fit
 from edgerec.training.objectives import next_action, rank_of
 from edgerec.training.starter import train_starter
 from edgerec.training.trainer import train
-from tests.support.helpers import daily, document, history, run, write_csv
+from edgerec.training.tuning import starter_with_ids
+from tests.support.helpers import at, daily, document, history, run, write_csv
+from tests.support.sized_homes import timeline_of
 
 
 def same_weights(a, b):
@@ -175,3 +178,43 @@ def test_a_rank_is_the_place_in_the_hubs_order(scores, data):
 
 def test_scores_that_are_not_numbers_are_no_hit():
     assert rank_of(torch.tensor([0]), torch.full((1, 6), torch.nan)).item() > 5
+
+
+def two_sensor_home(days, first_day=0, lamps=("light.left", "light.right")):
+    """After the door, which lamp is wanted depends on whether two sensors agree. Neither tells it alone."""
+    rng, events = random.Random(first_day), []
+    for start in range(first_day * 86400, (first_day + days) * 86400, 1800):
+        states = [rng.choice(("on", "off")) for _ in "ab"]
+        lamp = lamps[states[0] == states[1]]
+        events += [at(start + i, f"binary_sensor.{'ab'[i]}", state) for i, state in enumerate(states)]
+        for i in range(4):
+            events += [
+                at(start + 100 + 9 * i + j, f"binary_sensor.m{i}", s) for j, s in enumerate(("on", "off"))
+            ]
+        on = start + rng.uniform(150, 400)
+        events += [at(on, lamp, "on"), at(on + rng.uniform(60, 600), lamp, "off")]
+    return events
+
+
+def test_a_tuned_model_learns_what_counters_cannot_and_still_offers_a_new_device():
+    events = two_sensor_home(20)
+    trained = train("habit", [timeline_of(events)])
+    models = {"starter": EagerModel(starter()), "tuned": EagerModel(trained.checkpoint.model)}
+
+    def hit_rates(some):
+        timeline = timeline_of(some)
+        scores = score(timeline, models, len(timeline.targets) - 200)
+        return [scores[name].ranks.count(1) / 200 for name in models]
+
+    before, after = hit_rates(events)
+    assert trained.improved and after > before + 0.1
+    before, after = hit_rates(events + two_sensor_home(7, 20, lamps=("light.new", "light.new")))
+    assert after > 0.95 and before > 0.95
+
+
+def test_untrained_layers_with_ids_change_no_probability(events):
+    timeline = Timeline(history(events[:1500]))
+    models = {"starter": EagerModel(starter()), "ids": EagerModel(starter_with_ids([timeline]))}
+    scores = score(timeline, models, timeline.test_start)
+    assert models["ids"].info.known_states
+    assert np.allclose(scores["ids"].top_probabilities, scores["starter"].top_probabilities, atol=1e-5)
