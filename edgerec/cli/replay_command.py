@@ -38,11 +38,11 @@ def command(
     from edgerec.arguments import optional_text
     from edgerec.engine import Engine
     from edgerec.home.viewer import Viewer
-    from edgerec.importers.history import load_history
+    from edgerec.importers.history import stream_history
     from edgerec.recommend.model_file import ModelFile
 
     scorer = ModelFile.open(model)
-    loaded = load_history(history, timezone, bases=bases, mapping=mapping)
+    loaded = stream_history(history, timezone, bases, mapping)
     loaded.require_events()
     start = 0.0 if since is None else options.moment(since, loaded.zone)
     engine = Engine(scorer, loaded.zone, top_k=top_k, allow=allow, never=never, all_changes=all_changes)

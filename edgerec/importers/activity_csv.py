@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from edgerec.importers.csv_table import CsvTable
 from edgerec.importers.history_csv import entity_id, entity_state
-from edgerec.importers.time_column import TimeColumn
+from edgerec.importers.time_column import read_column
 from firmware_bridge.event import Event
 from firmware_bridge.homeassistant.logbook import Logbook, LogbookEntry
 from firmware_bridge.homeassistant.records import Attributes
@@ -28,7 +28,7 @@ def read_activity(table: CsvTable, zone: tzinfo, skipped: Counter[str]) -> Itera
     readers["event_type"] = lambda cell: Attributes(event_type=_word(cell)) if cell.strip() else None
     readers["context_id"] = lambda cell: cell.strip().upper() or None
     stamps, *columns = table.columns(time=None, **readers)
-    times, newest_first = TimeColumn(stamps or [], zone).read()
+    times, newest_first = read_column(stamps or [], zone)
     entries = list(map(LogbookEntry, times, *(cells or repeat(None) for cells in columns)))
     entries = sorted(entries[::-1] if newest_first else entries, key=attrgetter("when"))
     return Logbook(Translator(skipped)).read(entries)

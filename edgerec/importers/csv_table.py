@@ -1,12 +1,12 @@
 """A CSV file as people save it, read into columns."""
 
 import csv
-import io
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from edgerec.importers.row_errors import BadLine, BadRow
+from edgerec.importers.text_file import TextFile
 from firmware_bridge.errors import MalformedEvent
 
 if TYPE_CHECKING:
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
-_CHUNK = 256  # rows; so few that they are gone before the garbage collector looks at them
+_CHUNK = 500  # rows; so few that they are gone before the garbage collector looks at them
+_REMEMBERED = 50_000  # distinct cells of one column
 
 
 class _Values(dict[str, Any]):
@@ -24,6 +25,8 @@ class _Values(dict[str, Any]):
         self._read = read
 
     def __missing__(self, cell: str) -> Any:
+        if len(self) >= _REMEMBERED:
+            self.clear()
         value = self[cell] = self._read(cell)
         return value
 
@@ -31,9 +34,9 @@ class _Values(dict[str, Any]):
 class CsvTable:
     """A CSV file whose header has the columns of one of `layouts`. A layout's second column is the device."""
 
-    def __init__(self, content: bytes, layouts: Sequence[Sequence[str]]) -> None:
-        self._content = content
-        self._header_line, self._separator, self.header, self.layout = _find_header(self._lines(), layouts)
+    def __init__(self, file: TextFile, layouts: Sequence[Sequence[str]]) -> None:
+        self._file = file
+        self._header_line, self._separator, self.header, self.layout = _find_header(file.lines(), layouts)
         self._key = self.header.index(self.layout[1])
 
     def columns(self, **readers: Callable[[str], Any] | None) -> list[list[Any] | None]:
@@ -41,23 +44,35 @@ class CsvTable:
 
         A column's reader is called once for each distinct cell; without one, the cells are kept as they are.
         """
+        columns: list[list[Any] | None] = [[] if name in self.header else None for name in readers]
+        for part in self.parts(**readers):
+            for column, cells in zip(columns, part, strict=True):
+                if column is not None and cells:
+                    column += cells
+        return columns
+
+    def parts(self, **readers: Callable[[str], Any] | None) -> Iterator[list[list[Any] | None]]:
+        """As `columns`, for some hundred rows at a time."""
         for name in readers:
             if self.header.count(name) > 1:
                 raise BadLine(self._header_line, f"the column {name} appears twice")
-        columns: dict[str, list[Any]] = {name: [] for name in readers if name in self.header}
+        places = {name: self.header.index(name) for name in readers if name in self.header}
         values = {name: _Values(read).__getitem__ for name, read in readers.items() if read}
+        done = 0
         try:
             for cells in self._chunks():
+                columns: dict[str, list[Any]] = {name: [] for name in places}
                 for name, column in columns.items():
-                    own = cells[self.header.index(name)]
+                    own = cells[places[name]]
                     column += map(values[name], own) if name in values else own
+                yield [columns.get(name) for name in readers]
+                done += len(cells[0])
         except MalformedEvent as error:
-            raise BadRow(len(column), error) from None
+            raise BadRow(done + len(column), error) from None
         except (csv.Error, BadLine):
             for _ in self._numbered():  # raises the same, with the line
                 pass
             raise
-        return [columns.get(name) for name in readers]
 
     def _chunks(self) -> Iterator[list[tuple[str, ...]]]:
         reader, width, key, devices = self._reader(), len(self.header), self._key, set[str]()
@@ -93,11 +108,8 @@ class CsvTable:
         is_header = _name(row[self._key]) == self.layout[1] and "state" in map(_name, row)
         return not is_header and bool("".join(row).strip())
 
-    def _lines(self) -> Iterator[str]:
-        return io.TextIOWrapper(io.BytesIO(self._content), "utf-8-sig")
-
     def _reader(self) -> "Reader":
-        lines = self._lines()
+        lines = self._file.lines()
         for _ in range(self._header_line):
             next(lines)
         return csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)

@@ -1,10 +1,9 @@
-"""Event CSV. It is read a column at a time, and each distinct cell is checked once."""
+"""Event CSV. It is read in parts, a column at a time, and each distinct cell is checked once."""
 
 import re
-from collections.abc import Iterable
-from datetime import tzinfo
+from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import repeat
+from itertools import chain, repeat
 
 from msgspec.structs import replace
 
@@ -22,19 +21,30 @@ _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 _BLANK = Event(0.0, "", "")
 
 
-def read_csv(table: CsvTable, zone: tzinfo) -> list[Event]:
+def read_csv(table: CsvTable, column: TimeColumn) -> Iterator[Event]:
+    """In the file's order. Raises `BadLine` or `BadRow`."""
+    return chain.from_iterable(_parts(table, column))
+
+
+def stamps_in(table: CsvTable) -> Iterator[str]:
+    return chain.from_iterable(stamps or () for (stamps,) in table.parts(time=None))
+
+
+def _parts(table: CsvTable, column: TimeColumn) -> Iterator[list[Event]]:
     # Ids are all distinct, so there is nothing to gain by remembering them.
     readers = {name: None if name == "id" else partial(_read, name) for name in _COLUMNS}
-    stamps, areas, *columns = table.columns(time=None, area=partial(_read, "area"), **readers)
-    times, newest_first = TimeColumn(stamps or [], zone).read()
-    values = (
-        repeat(getattr(_BLANK, name)) if cells is None else _ids(cells) if name == "id" else cells
-        for name, cells in zip(_COLUMNS, columns, strict=True)
-    )
-    events = list(map(Event, times, *values))
-    if areas is not None:
-        events = [replace(event, area=area) for event, area in zip(events, areas, strict=True)]
-    return events[::-1] if newest_first else events
+    done = 0
+    for stamps, areas, *columns in table.parts(time=None, area=partial(_read, "area"), **readers):
+        times = column.read(stamps or [])
+        values = (
+            repeat(getattr(_BLANK, name)) if cells is None else _ids(cells, done) if name == "id" else cells
+            for name, cells in zip(_COLUMNS, columns, strict=True)
+        )
+        events = list(map(Event, times, *values))
+        if areas is not None:
+            events = [replace(event, area=area) for event, area in zip(events, areas, strict=True)]
+        yield events
+        done += len(events)
 
 
 def with_decimal_point(cell: str) -> str:
@@ -48,12 +58,12 @@ def _read(name: str, cell: str) -> object:
     return getattr(to_event(fields, 0.0), name)
 
 
-def _ids(cells: list[str]) -> Iterable[str | None]:
+def _ids(cells: list[str], first_row: int) -> Iterable[str | None]:
     if not any(cells):
         return repeat(None)
     longest = max(cells, key=len)
     try:
         _read("id", longest)
     except MalformedEvent as error:
-        raise BadRow(cells.index(longest), error) from None
+        raise BadRow(first_row + cells.index(longest), error) from None
     return [cell.strip() or None for cell in cells]

@@ -1,29 +1,29 @@
 """Tells the kinds of history file apart by their content, and reads each."""
 
-import codecs
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import tzinfo
-from itertools import chain
-from operator import attrgetter
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from edgerec.errors import HistoryError
-from edgerec.importers import activity_csv, history_csv
-from edgerec.importers import event_csv as csv_file
+from edgerec.importers import activity_csv, event_csv, event_jsonl, history_csv
 from edgerec.importers.capture import is_capture, read_capture
 from edgerec.importers.csv_table import CsvTable
-from edgerec.importers.event_jsonl import read_jsonl
+from edgerec.importers.ordering import in_order
 from edgerec.importers.recorder import read_recorder
 from edgerec.importers.recorder_file import MAGIC
 from edgerec.importers.row_errors import BadLine, BadRow
+from edgerec.importers.text_file import BLOCK, TextFile
+from edgerec.importers.time_column import TimeColumn
 from firmware_bridge.event import Event
 
-MAX_FILE_BYTES = 1 << 30  # of the formats that are read whole
+MAX_DOWNLOAD_BYTES = 1 << 30  # of history.csv and activity.csv, which are read whole
 
-_HEAD = 1 << 20  # bytes that are enough to tell a file's kind
-_LONGEST_LINE = 1 << 26  # a capture may start with a device list of 32 MiB, escaped
+_LAYOUTS = (event_csv.LAYOUT, history_csv.LAYOUT, activity_csv.LAYOUT)
+_FIRST_LINES = 50  # which tell whether a file is a capture
 _UNPACK = "unpack it, and give the file inside"
 # What users may take for a history, by the bytes that it starts with.
 _CONTAINERS = {
@@ -42,77 +42,80 @@ _CONTAINERS = {
 
 
 def read_file(
-    path: Path, zone: tzinfo, skipped: Counter[str], bases: Mapping[str, Sequence[str]], mapping: Path | None
-) -> Iterable[Event]:
-    """In time order. A database is read as its events are taken, and only then is `skipped` complete."""
+    path: Path,
+    zone: tzinfo,
+    skipped: Counter[str],
+    bases: Mapping[str, Sequence[str]],
+    mapping: Path | None,
+    unpacked: float | None = None,
+) -> Iterator[Event]:
+    """In time order. A database is read as its events are taken, and only then is `skipped` complete.
+
+    Any other file is checked to its end first. `unpacked` is as in `EventSpool`.
+    """
     try:
         with path.open("rb") as stream:
-            head = stream.read(_HEAD).removeprefix(codecs.BOM_UTF8)
+            head = stream.read(BLOCK)
             if head.startswith(MAGIC):
                 return read_recorder(path, skipped)
             for start, kind in _CONTAINERS.items():
                 if re.match(start, head, re.DOTALL):
                     raise HistoryError(f"{path} is {kind}")
-            head += stream.readline(_LONGEST_LINE)
-            if is_capture(head.splitlines()[:50]):
-                from firmware_bridge.router import Router  # it loads every dialect
+            file = TextFile.of(path, stream, head)
+        if is_capture(islice(file.raw_lines(), _FIRST_LINES)):
+            from firmware_bridge.router import Router  # it loads every dialect
 
-                router = Router(zone, bases=bases, mapping=mapping)
-                lines = chain.from_iterable(map(bytes.splitlines, chain([head], stream)))
-                return _in_order(list(read_capture(lines, zone, router, skipped)), skipped)
-            if path.stat().st_size > MAX_FILE_BYTES:
-                raise HistoryError(f"{path} is over the limit of 1 GiB")
-            content = head + stream.read()
-        return _in_order(_read_text(path, content, zone, skipped), skipped)
+            router = Router(zone, bases=bases, mapping=mapping)
+            return in_order(read_capture(file.raw_lines(), zone, router, skipped), skipped, unpacked)
+        first = next((text[:1] for block in file.blocks() if (text := block.lstrip())), None)
+        if first is None:
+            return iter(())
+        if first == b"{" or path.suffix.lower() in (".jsonl", ".ndjson"):
+            return _read_jsonl(file, zone, skipped, unpacked)
+        return _read_csv(path, file, zone, skipped, unpacked)
     except OSError as error:
         raise HistoryError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise HistoryError(
-            f"{path}, line {line}: not UTF-8 text; save it as CSV or JSON Lines in UTF-8"
-        ) from None
     except BadLine as error:
         raise HistoryError(f"{path}, {error}") from None
 
 
-def _read_text(path: Path, content: bytes, zone: tzinfo, skipped: Counter[str]) -> list[Event]:
-    content.decode()  # so that an error has its place in the whole file
-    start = content.lstrip()[:1]
-    if not start:
-        return []
-    if start == b"{" or path.suffix.lower() in (".jsonl", ".ndjson"):
-        return read_jsonl(content, zone)
+def _read_jsonl(
+    file: TextFile, zone: tzinfo, skipped: Counter[str], unpacked: float | None
+) -> Iterator[Event]:
+    column = TimeColumn(partial(event_jsonl.stamps_in, file), zone)
     try:
-        return _read_csv(content, zone, skipped)
+        return in_order(event_jsonl.read_jsonl(file, column), skipped, unpacked, column)
+    except BadRow as error:
+        raise event_jsonl.locate(file, error) from None
+
+
+def _read_csv(
+    path: Path, file: TextFile, zone: tzinfo, skipped: Counter[str], unpacked: float | None
+) -> Iterator[Event]:
+    table = CsvTable(file, _LAYOUTS)
+    if table.layout == event_csv.LAYOUT:
+        column = TimeColumn(partial(event_csv.stamps_in, table), zone)
+        try:
+            return in_order(event_csv.read_csv(table, column), skipped, unpacked, column)
+        except BadRow as error:
+            raise table.locate(error) from None
+    if path.stat().st_size > MAX_DOWNLOAD_BYTES:
+        raise HistoryError(f"{path} is over the limit of 1 GiB")
+    try:
+        return _read_download(table, zone, skipped, unpacked)
     except BadLine:
+        content = b"".join(file.blocks())
         quoted = history_csv.with_quoted_states(content)
         if quoted == content:
             raise
-    return _read_csv(quoted, zone, skipped)
+    return _read_download(CsvTable(TextFile(lambda: [quoted]), _LAYOUTS), zone, skipped, unpacked)
 
 
-def _read_csv(content: bytes, zone: tzinfo, skipped: Counter[str]) -> list[Event]:
-    table = CsvTable(content, (csv_file.LAYOUT, history_csv.LAYOUT, activity_csv.LAYOUT))
+def _read_download(
+    table: CsvTable, zone: tzinfo, skipped: Counter[str], unpacked: float | None
+) -> Iterator[Event]:
+    read = history_csv.read_states if table.layout == history_csv.LAYOUT else activity_csv.read_activity
     try:
-        if table.layout == csv_file.LAYOUT:
-            return csv_file.read_csv(table, zone)
-        read = history_csv.read_states if table.layout == history_csv.LAYOUT else activity_csv.read_activity
-        return list(read(table, zone, skipped))
+        return in_order(read(table, zone, skipped), skipped, unpacked)
     except BadRow as error:
         raise table.locate(error) from None
-
-
-def _in_order(events: list[Event], skipped: Counter[str]) -> list[Event]:
-    """Sorts by time and drops repeated ids."""
-    events.sort(key=attrgetter("time"))
-    ids = list(filter(None, map(attrgetter("id"), events)))
-    unseen = set(ids)
-    if len(unseen) == len(ids):
-        return events
-    skipped["duplicate"] += len(ids) - len(unseen)
-    kept = []
-    for event in events:
-        if event.id is None or event.id in unseen:
-            unseen.discard(event.id or "")
-            kept.append(event)
-    return kept

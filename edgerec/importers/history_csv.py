@@ -8,7 +8,7 @@ from datetime import tzinfo
 
 from edgerec.importers.csv_table import CsvTable
 from edgerec.importers.event_csv import with_decimal_point
-from edgerec.importers.time_column import TimeColumn
+from edgerec.importers.time_column import read_column
 from firmware_bridge.errors import MalformedEvent
 from firmware_bridge.event import ABSENT, Event
 from firmware_bridge.homeassistant.records import Attributes
@@ -46,7 +46,7 @@ def read_states(table: CsvTable, zone: tzinfo, skipped: Counter[str]) -> Iterato
     )
     extra = {name: cells for name, cells in zip(_ATTRIBUTES, columns, strict=True) if cells}
     assert stamps is not None and entities is not None and states is not None
-    times, newest_first = TimeColumn(stamps, zone).read()
+    times, newest_first = read_column(stamps, zone)
     translator, absent, returned = Translator(skipped), dict[str, bool](), dict[str, float]()
     vanished: deque[float] = deque(maxlen=_SEVERAL)
     settled, rows = 0.0, range(len(times))

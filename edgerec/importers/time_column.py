@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, tzinfo
 from functools import cached_property
 from operator import gt, lt
@@ -20,40 +20,82 @@ _ZONE_BEFORE_OFFSET = re.compile(r"(UTC|GMT) ?(?=[+-]\d)")  # dateutil would fli
 _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 3))  # a whole date reads the same with either
 _SPREADSHEET_DAYS = (36_526, 73_051)  # the years 2000 to 2099, as spreadsheets count days
 _MOSTLY = 9  # a file has the newest first if its times fall this many times as often as they rise
+_NEAR_CHANGE = 3  # hours from a change of the clocks, within which a time may be one that occurs twice
+
+Stamp = str | float | None
+
+
+def read_column(values: Sequence[Stamp], zone: tzinfo) -> tuple[list[float], bool]:
+    """Each row's time, and whether the file has the newest first."""
+    column = TimeColumn(lambda: values, zone)
+    times, time = column.read(values), 0.0
+    if newest_first := column.finish():
+        for row in reversed(range(len(times))):
+            time = times[row] = column.read_again(row, times[row], time)
+    return times, newest_first
 
 
 class TimeColumn:
-    """All times of one file. They are read together, since one row can settle the meaning of another."""
+    """Reads the times of one file, a part after another. One row can settle the meaning of another."""
 
-    def __init__(self, values: Sequence[str | float | None], zone: tzinfo) -> None:
-        self._values, self._zone = values, zone
+    def __init__(self, all_values: Callable[[], Iterable[Stamp]], zone: tzinfo) -> None:
+        """`all_values` is called only if a date can be read in two ways."""
+        self._all_values, self._zone = all_values, zone
         self._dates: dict[str, datetime | None] = {}
+        self._changing_hours: dict[int, bool] = {}
+        self._near_changes: dict[int, Stamp] = {}  # by row
+        self._rows = self._falls = self._rises = 0
+        self._last = 0.0
+        self._like_day_numbers = False
 
-    def read(self) -> tuple[list[float], bool]:
-        """Each row's time, and whether the file has the newest first."""
-        times, doubtful = plain_times(self._values, self._zone)
-        self._settle(times, doubtful, -1)
+    def read(self, values: Sequence[Stamp]) -> list[float]:
+        """The times of the next rows, as they are if the file has the oldest first. Raises `BadRow`."""
+        times, doubtful = plain_times(values, self._zone)
+        if not times:
+            return times
+        for index in doubtful:
+            row = self._rows + index
+            times[index] = self._row(row, values[index], times[index - 1] if index else self._last)
+            if self._is_near_change(times[index]):
+                self._near_changes[row] = values[index]
         low, high = _SPREADSHEET_DAYS
-        if times and isinstance(self._values[0], str) and all(low <= time < high for time in times):
+        so_far = self._like_day_numbers if self._rows else isinstance(values[0], str)
+        self._like_day_numbers = so_far and all(low <= time < high for time in times)
+        run = [self._last, *times] if self._rows else times
+        self._falls += sum(map(gt, run, run[1:]))
+        self._rises += sum(map(lt, run, run[1:]))
+        self._rows, self._last = self._rows + len(times), times[-1]
+        return times
+
+    def finish(self) -> bool:
+        """Whether the file has the newest first. Call it after the last row. Raises `BadRow`."""
+        if self._like_day_numbers:
             raise BadRow(
                 0, "the times look like a spreadsheet's day numbers; format that column as a date and time"
             )
-        back = sum(map(gt, times, times[1:]))
-        newest_first = back > 0 and back > _MOSTLY * sum(map(lt, times, times[1:]))
-        if newest_first:
-            self._settle(times, doubtful[::-1], 1)
-        return times, newest_first
+        return self._falls > _MOSTLY * self._rises
 
-    def _settle(self, times: list[float], rows: Sequence[int], before: int) -> None:
-        """Read these rows one by one. The row recorded before each is `before` away."""
-        for index in rows:
-            previous = times[index + before] if 0 <= index + before < len(times) else 0.0
-            try:
-                times[index] = self._one(self._values[index], previous)
-            except MalformedEvent as error:
-                raise BadRow(index, error) from None
+    def read_again(self, row: int, time: float, previous: float) -> float:
+        """In a file with the newest first: a row's true time, given that of the row below it."""
+        return self._row(row, self._near_changes[row], previous) if row in self._near_changes else time
 
-    def _one(self, value: str | float | None, previous: float) -> float:
+    def _is_near_change(self, time: float) -> bool:
+        hour = int(time // 3600)
+        if hour not in self._changing_hours:
+            before, after = (
+                datetime.fromtimestamp(max(hour + step, 0) * 3600, self._zone).utcoffset()
+                for step in (-_NEAR_CHANGE, _NEAR_CHANGE)
+            )
+            self._changing_hours[hour] = before != after
+        return self._changing_hours[hour]
+
+    def _row(self, row: int, value: Stamp, previous: float) -> float:
+        try:
+            return self._one(value, previous)
+        except MalformedEvent as error:
+            raise BadRow(row, error) from None
+
+    def _one(self, value: Stamp, previous: float) -> float:
         if value is None or value == "":
             raise MalformedEvent("time is missing")
         try:
@@ -115,5 +157,5 @@ class TimeColumn:
         return all(len(m[1]) == 2 and int(m[3]) <= 12 and 0 < int(m[4]) <= 31 for m in short)
 
     def _numeric_dates(self) -> Iterator[re.Match[str]]:
-        texts = (value[:80] for value in self._values if isinstance(value, str))
+        texts = (value[:80] for value in self._all_values() if isinstance(value, str))
         return filter(None, map(_DAY_AND_MONTH.search, texts))

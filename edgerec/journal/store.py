@@ -15,6 +15,7 @@ from edgerec.errors import DamagedJournal, JournalError
 from edgerec.journal.merge import merge
 from edgerec.journal.rows import COLUMNS, insert, insert_one, to_events
 from edgerec.journal.schema import FILE, connect, named_errors, transaction
+from edgerec.journal.time_order import stretches_in_order
 from edgerec.zones import find_zone
 from firmware_bridge.codes import CodeFilter
 from firmware_bridge.event import Event
@@ -159,15 +160,20 @@ class Journal:
         return int(self.query("SELECT coalesce(max(seq), 0) FROM events")[0][0])
 
     def events(self) -> Iterator[Event]:
-        """In time order. Only one such reading can be under way."""
-        self.query("DROP TABLE IF EXISTS temp.ordered")
-        self.query("CREATE TEMP TABLE ordered AS SELECT seq FROM events ORDER BY time, seq")
-        ((count,),) = self.query("SELECT count(*) FROM ordered")
-        return self._events("ordered JOIN events USING (seq)", "ordered.rowid", 0, count)
+        """In time order, without those that are stored meanwhile. Neither memory nor disk grows with them."""
+        codes = CodeFilter(self.settings_events())
+        with self._checked_rows():
+            for seqs in stretches_in_order(self.query, self.last_seq()):
+                yield from codes.without_codes(self._events_at(seqs))
 
     def events_after(self, seq: int, until_seq: int) -> Iterator[Event]:
         """In the order in which they came."""
-        return self._events("events", "seq", seq, until_seq)
+        # A query for each part: one that stayed open would keep the log from being emptied.
+        query = f"SELECT {COLUMNS} FROM events WHERE seq > ? AND seq <= ? ORDER BY seq"
+        codes = CodeFilter(self.settings_events())  # earlier releases stored some
+        for start in range(seq, until_seq, _PART):
+            rows = self.query(query, start, min(start + _PART, until_seq))
+            yield from codes.without_codes(self._decode(rows))
 
     def events_at(self, seqs: Sequence[int]) -> Iterator[Event]:
         """In the order of `seqs`. One that has been erased meanwhile is left out."""
@@ -214,13 +220,6 @@ class Journal:
             if self._db.total_changes != changes:
                 self._revise()
         self.sync()
-
-    def _events(self, source: str, place: str, after: int, last: int) -> Iterator[Event]:
-        """A query for each part: one that stayed open would keep the log from being emptied."""
-        query = f"SELECT {COLUMNS} FROM {source} WHERE {place} > ? AND {place} <= ? ORDER BY {place}"
-        codes = CodeFilter(self.settings_events())  # earlier releases stored some
-        for start in range(after, last, _PART):
-            yield from codes.without_codes(self._decode(self.query(query, start, min(start + _PART, last))))
 
     def _decode(self, rows: list[Any]) -> list[Event]:
         with self._checked_rows():

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from edgerec.errors import HistoryError
 from edgerec.importers.history import load_history
-from edgerec.importers.time_column import TimeColumn
+from edgerec.importers.time_column import read_column
 from edgerec.journal.schema import FILE
 from edgerec.journal.store import Journal
 from firmware_bridge.times import read_time
@@ -63,7 +63,7 @@ def test_a_whole_column_of_times_reads_as_its_rows_do(seconds, zone):
     around = datetime(2026, 10, 25) if zone == "Europe/Berlin" else datetime(2026, 11, 1)
     values = [(around + timedelta(seconds=second)).isoformat() for second in sorted(seconds)]
     one_by_one = accumulate(values, lambda last, value: read_time(value, ZoneInfo(zone), last), initial=0.0)
-    assert TimeColumn(values, ZoneInfo(zone)).read() == (list(one_by_one)[1:], False)
+    assert read_column(values, ZoneInfo(zone)) == (list(one_by_one)[1:], False)
 
 
 def test_an_error_far_down_a_file_has_its_line(tmp_path):
