@@ -1,12 +1,20 @@
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from edgerec.cli import options
 from edgerec.cli.settings import subcommand
 
+if TYPE_CHECKING:
+    from edgerec.evaluation.action_log import ActionLog
+    from firmware_bridge.event import Event
+
 _SHOWN = 15
+_PRINTED_AT_ONCE = 5000  # actions
 
 
 @subcommand("inspect")
@@ -24,41 +32,55 @@ def command(
     as_json: bool,
 ) -> None:
     """Show what was understood of a history."""
-    from edgerec.evaluation.timeline import Timeline
-    from edgerec.home.clock import LocalClock
-    from edgerec.importers.history import load_history
+    from edgerec.evaluation.action_log import ActionLog
+    from edgerec.importers.history import stream_history
 
-    loaded = load_history(history, timezone, bases=bases, mapping=mapping)
+    stream, users = stream_history(history, timezone, bases, mapping), Counter[str]()
     if not history.is_dir():
-        loaded.require_events()
-    timeline, clock = Timeline(loaded, all_changes=all_changes), LocalClock(loaded.zone)
-    events, ignored = len(loaded.events), dict(loaded.skipped + timeline.home.ignored)
+        stream.require_events()
+
+    def counting_users() -> Iterator["Event"]:
+        for event in stream.events:
+            if event.user:
+                users[event.user] += 1
+            yield event
+
+    log = ActionLog(stream.events if as_json else counting_users(), stream.zone, all_changes=all_changes)
+    ignored = dict(stream.skipped + log.home.ignored)
     if as_json:
-        actions = [
-            {"time": clock.iso(c.time), "device": c.state.device.key, "state": c.state.name}
-            | ({"cause": "person", "accepted": True} if c.role == "accepted" else {"cause": c.role})
-            | ({"user": c.user} if c.user else {})
-            for c in timeline.controls
-        ]
-        options.print_json({"events": events, "actions": actions, "ignored": ignored})
+        _print_json(log, ignored)
         return
 
-    span = (
-        f" from {clock.iso(loaded.events[0].time)} to {clock.iso(loaded.events[-1].time)}" if events else ""
-    )
-    kinds = Counter(device.kind for device in timeline.home.devices.distinct())
-    people = len(timeline.people)
-    click.echo(f"{events} events{span}, in {loaded.zone}")
+    clock = log.home.clock
+    span = f" from {clock.iso(log.first_time)} to {clock.iso(log.last_time)}" if log.event_count else ""
+    kinds = Counter(device.kind for device in log.home.devices.distinct())
+    automated = sum(change.role == "automation" for change in log.controls)
+    click.echo(f"{log.event_count} events{span}, in {stream.zone}")
     click.echo(f"{kinds['control']} controls, {kinds['sensor']} sensors, {kinds['button']} buttons")
-    click.echo(
-        f"{people} actions by people, {sum(c.role == 'automation' for c in timeline.controls)} by automations"
-    )
-    click.echo(f"{len(timeline.targets)} of people's actions are usable for training and evaluation")
-    for (device, state), count in Counter(change.state.action.name for change in timeline.people).most_common(
-        _SHOWN
-    ):
+    click.echo(f"{len(log.people)} actions by people, {automated} by automations")
+    click.echo(f"{len(log.targets)} of people's actions are usable for training and evaluation")
+    taken = Counter(change.state.action.name for change in log.people)
+    for (device, state), count in taken.most_common(_SHOWN):
         click.echo(f"{count:8}  {device!r} → {state!r}")
-    for user, count in Counter(event.user for event in loaded.events if event.user).most_common(_SHOWN):
+    for user, count in users.most_common(_SHOWN):
         click.echo(f"user {user!r}: {count} events")
     for reason, count in ignored.items():
         click.echo(f"ignored, {reason}: {count}")
+
+
+def _print_json(log: "ActionLog", ignored: dict[str, int]) -> None:
+    """In pieces, since the actions of many years would not fit in memory."""
+    from msgspec.json import encode
+
+    actions = (
+        {"time": log.home.clock.iso(c.time), "device": c.state.device.key, "state": c.state.name}
+        | ({"cause": "person", "accepted": True} if c.role == "accepted" else {"cause": c.role})
+        | ({"user": c.user} if c.user else {})
+        for c in log.controls
+    )
+    click.echo(b'{"events":%d,"actions":[' % log.event_count, nl=False)
+    comma = b""
+    while part := list(islice(actions, _PRINTED_AT_ONCE)):
+        click.echo(comma + encode(part)[1:-1], nl=False)
+        comma = b","
+    click.echo(b'],"ignored":%s}' % encode(ignored))

@@ -122,7 +122,7 @@ class EventSpool(Sequence[Event]):
 def _temporary_folder() -> str | None:
     """The first with plenty of room, else the roomiest. /tmp comes late: on a hub it is often in memory."""
     free = {}
-    for folder in (os.environ.get("TMPDIR"), "/var/tmp", os.path.expanduser("~"), "/tmp", os.curdir):
+    for folder in (os.environ.get("TMPDIR"), "/var/tmp", os.environ.get("HOME"), "/tmp", os.curdir):
         if folder and os.access(folder, os.W_OK | os.X_OK):
             free[folder] = min(shutil.disk_usage(folder).free, _ENOUGH_ROOM)
     return max(free, key=free.__getitem__, default=None)

@@ -6,10 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 from zoneinfo import ZoneInfo
 
-from edgerec.evaluation.timeline import Timeline
+from edgerec.evaluation.action_log import ActionLog
 from edgerec.home.change import ACTIONS
 from edgerec.home.clock import DAY, LocalClock
-from edgerec.importers.history import History
 from edgerec.journal.store import Journal
 from edgerec.operating.devices import DeviceRow, device_rows
 from edgerec.operating.findings import Finding, count_devices, name_devices
@@ -42,9 +41,9 @@ def check_journal(journal: Journal, zone: ZoneInfo, trust: Trust) -> Iterator[Fi
         )
         yield Finding("fault", "journal", f"{path} is damaged", advice)
         return
-    history = History(str(folder), list(journal.events()), zone, journal.skipped())
+    log = ActionLog(journal.events(), zone)
     size = sum(file.stat().st_size for file in folder.glob(f"{path.name}*"))
-    yield Finding("ok", "journal", f"{len(history.events)} events in {size / 2**20:.1f} MiB")
+    yield Finding("ok", "journal", f"{log.event_count} events in {size / 2**20:.1f} MiB")
     if (free := shutil.disk_usage(folder).free) < _LITTLE_ROOM:
         yield Finding(
             "fault", "disk", f"{free >> 20} MiB are free", "Make room, or give `serve` --keep-days."
@@ -56,14 +55,13 @@ def check_journal(journal: Journal, zone: ZoneInfo, trust: Trust) -> Iterator[Fi
             "note", "journal", f"{aside.name} was set aside", "Check the SD card: a journal was damaged."
         )
 
-    timeline = Timeline(history)
-    devices = timeline.home.devices
+    devices = log.home.devices
     if found := count_devices(devices.distinct()):
         yield Finding("ok", "devices known", found)
         yield from name_devices(devices.distinct())
-    yield from _actions(timeline, LocalClock(zone))
-    yield from _levels(device_rows(timeline.home, trust))
-    for reason, count in (history.skipped + timeline.home.ignored).most_common():
+    yield from _actions(log, LocalClock(zone))
+    yield from _levels(device_rows(log.home, trust))
+    for reason, count in (journal.skipped() + log.home.ignored).most_common():
         yield Finding(
             "ok", "ignored", f"{reason}: {count}" + (f" ({_WHY[reason]})" if reason in _WHY else "")
         )
@@ -80,22 +78,22 @@ def _levels(rows: list[DeviceRow]) -> Iterator[Finding]:
             yield Finding("ok", subject, f"{', '.join(devices)}: {why}")
 
 
-def _actions(timeline: Timeline, clock: LocalClock) -> Iterator[Finding]:
-    if not timeline.people:
+def _actions(log: ActionLog, clock: LocalClock) -> Iterator[Finding]:
+    if not log.people:
         advice = "Use the home as usual, or give it the past with `edgerec import`."
         yield Finding("note", "actions a day", "nobody has acted yet", advice)
         return
-    end = timeline.history.events[-1].time
-    days = min(max((end - timeline.controls[0].time) / DAY, 1), _DAYS)
-    counts = Counter(change.role for change in timeline.controls if change.time >= end - days * DAY)
+    end = log.last_time
+    days = min(max((end - log.controls[0].time) / DAY, 1), _DAYS)
+    counts = Counter(change.role for change in log.controls if change.time >= end - days * DAY)
     rates = ", ".join(f"{role} {counts[role] / days:.1f}" for role in ACTIONS)
     yield Finding("ok", "actions a day", f"{rates}, over the last {days:.0f} days of the journal")
     if time.time() - end > 2 * DAY:
         text = f"the last event is from {clock.iso(end)[:10]}"
         yield Finding("note", "journal", text, "Check that `edgerec serve` runs and hears the devices.")
-    at_night = sum(60 <= clock.weekday_and_minute(change.time)[1] < 300 for change in timeline.people)
-    if len(timeline.people) >= 100 and at_night > 0.2 * len(timeline.people):
-        text = f"{at_night / len(timeline.people):.0%} of people's actions fall between 01:00 and 05:00"
+    at_night = sum(60 <= clock.weekday_and_minute(change.time)[1] < 300 for change in log.people)
+    if len(log.people) >= 100 and at_night > 0.2 * len(log.people):
+        text = f"{at_night / len(log.people):.0%} of people's actions fall between 01:00 and 05:00"
         yield Finding(
             "note", "time zone", text, "If that is not the home's time, give `serve` its --timezone."
         )

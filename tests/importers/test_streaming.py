@@ -129,10 +129,10 @@ def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
     monkeypatch.setattr(spool, "MOST_IN_MEMORY", 500)
     monkeypatch.setattr(text_file, "BLOCK", 1 << 14)
     peaks = []
-    for count in (5000, 20_000):
+    for count in (10_000, 30_000):
         path = write_csv(tmp_path / "home.csv", [Event(1.8e9 + n, "a", "on") for n in range(count)])
         tracemalloc.start()
         assert sum(1 for _ in stream_history(path, UTC).spooled().events) == count
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[1] < 1.2 * peaks[0]
+    assert peaks[1] - peaks[0] < 20_000 * 40  # an event takes 200 bytes
