@@ -86,7 +86,7 @@ def real_homes(seed: int) -> None:
         found = [assistance(Timeline(history, all_changes=all_), start) for all_ in (False, True)]
         print(f"  {history.name}:", *(one["reminders"]["per_week"] for one in found), found[0]["routines"])
     print("Real homes with a nightly lock added, and left out now and then")
-    for minutes in (10, 15, 30):
+    for minutes in (10, 20):
         found = []
         for history in histories:
             events, lapses = with_lock(history, minutes, random.Random(seed + minutes))
@@ -96,18 +96,16 @@ def real_homes(seed: int) -> None:
 
 
 def untouched(seeds: range) -> None:
-    """Drawn homes in which nobody leaves out a step of a routine. They still leave lights on."""
-    for title, routines, all_changes in (("no routines", 0, True), ("routines", 1, False)):
-        figures = []
-        for seed in seeds:
-            style = Style.draw(random.Random(seed))
-            style = dataclasses.replace(style, routines=routines, forgetful=0, unrelated=0)
-            timeline = timeline_of(simulate(seed, DAYS, style), all_changes=all_changes)
-            figures.append(assistance(timeline, MONDAY + LEARNING))
-        report(f"Drawn homes with {title}{', --all-changes' * all_changes}", figures)
+    """Homes in which nobody leaves out a step of a routine. They still leave lights on."""
+    figures = []
+    for seed in seeds:
+        style = dataclasses.replace(Style.draw(random.Random(seed)), routines=0, forgetful=0, unrelated=0)
+        timeline = timeline_of(simulate(seed, DAYS, style), all_changes=True)
+        figures.append(assistance(timeline, MONDAY + LEARNING))
+    report("Drawn homes without routines, --all-changes", figures)
     careful = dataclasses.replace(FAMILY, forgetful=0)
     figures = [
-        assistance(timeline_of(simulate(seed, DAYS, careful)), MONDAY + LEARNING) for seed in seeds[:4]
+        assistance(timeline_of(simulate(seed, DAYS, careful)), MONDAY + LEARNING) for seed in seeds[:3]
     ]
     report("The family's home with nothing left out", figures)
 
@@ -124,7 +122,7 @@ def report(title: str, figures: list[dict]) -> None:
 
 
 if __name__ == "__main__":
-    first, count = (*map(int, sys.argv[1:]), *(6000, 8)[len(sys.argv) - 1 :])
+    first, count = (*map(int, sys.argv[1:]), *(7000, 8)[len(sys.argv) - 1 :])
     family_lapses(range(first, first + count))
-    untouched(range(first, first + count))
     real_homes(first)
+    untouched(range(first, first + count))

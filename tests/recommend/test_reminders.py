@@ -62,6 +62,16 @@ def test_reminders_that_were_heeded_do_not_make_the_habit_look_unsteady():
     assert LOCK in ever_due(events, events[-1].time, events[-1].time + 30 * 60)
 
 
+def test_an_unfailing_step_counts_though_its_lamp_is_also_used_at_other_times():
+    rng, step = random.Random(0), ("light.sofa", "off")
+    events = [*regular_days(21), *regular_day(21, without=[step])]
+    for day in range(21):
+        for device in ("light.sofa", "light.hall", "light.counter"):
+            time = day * DAY + rng.uniform(9, 17) * HOUR
+            events += [at(time, device, "on", cause="person"), at(time + 900, device, "off", cause="person")]
+    assert list(ever_due(events, MONDAY + 21 * DAY, MONDAY + 21 * DAY + 23.5 * HOUR)) == [step]
+
+
 def test_a_lone_habit_is_reminded_by_the_clock_after_a_change_to_summer_time():
     zone, rng, events = ZoneInfo("Europe/Berlin"), random.Random(0), []
     for day in range(5, 31):

@@ -18,6 +18,7 @@ _DAILY = 0.78  # the share of the days at home on which it is taken
 _STEADY_ON_ALIKE = 0.65  # on weekends, if today is one and there are too few to judge by them alone
 _GIVEN_UP = 3  # days missed in a row, or on today's weekday, after which a habit is not expected
 _STRAY = 0.6  # times a day that a distinct habit's action may be taken outside of its habits
+_UNFAILING_DAYS = 11  # on which a habit is kept, and as many again for each day at home without it
 _OFTEN = 6  # times a day. An action that is taken more often falls into any hour by chance
 _UNSEEN_ALARMS = 1  # added to the alarms of the past days, since the best of many habits has been lucky
 
@@ -76,6 +77,13 @@ class SteadyHabit:
         alike = [self._kept.get(day, False) for day in self._days.alike if day in self._days_at_home]
         least = max(_LEAST_DAYS + _DAYS_A_MISS * days.count(False), _DAILY * len(self._days_at_home))
         return sum(days) >= least and sum(alike) >= max(2, _STEADY_ON_ALIKE * len(alike))
+
+    @property
+    def is_unfailing(self) -> bool:
+        """Whether it was on time on so many days that it may be trusted, however common the action is."""
+        kept = sum(self._kept.values())
+        not_kept = len(self._days_at_home) - kept
+        return self.is_timed and kept >= _UNFAILING_DAYS * (1 + not_kept)
 
     def covers(self, time: float) -> bool:
         """Whether that is about its time of day."""
@@ -176,6 +184,6 @@ def find_steady_habits(past: Past) -> Iterator[SteadyHabit]:
                 stray = sum(not any(habit.covers(time) for habit in habits) for time in times)
                 seldom = stray <= _STRAY * len({days.number_of(time) for time in times})
                 for habit in habits:
-                    habit.distinct = secures(state) or (habit.is_timed and seldom)
+                    habit.distinct = secures(state) or (habit.is_timed and seldom) or habit.is_unfailing
                 yield from habits
                 break
