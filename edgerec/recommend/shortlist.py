@@ -20,10 +20,12 @@ def shortlist(
     imminent = () if home.all_changes else home.automations.imminent(now)
     entries, unlowered = [], 0
     for action, probability in ranked:
-        if not trust.may_list(home, action, person):
+        state = home.devices.find(action)
+        # A record can make a device another's duplicate, with no change that the counters would hear of.
+        if (state and not state.device.allows(state.name)) or not trust.may_list(home, action, person):
             continue
         weight = 1.0
-        if (imminent or answers.dismissed) and (state := home.devices.find(action)):
+        if state and (imminent or answers.dismissed):
             if state in imminent and home.choices.worked_by(state.device) != "person":
                 continue
             weight = answers.weight(state, person, now, home.clock.local(now))
