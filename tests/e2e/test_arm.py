@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+from datetime import UTC
 from pathlib import Path
 
 import msgspec
@@ -10,6 +11,7 @@ import pytest
 from msgspec.structs import replace
 
 from edgerec import Engine
+from firmware_bridge.native import decode_message
 from tests.support.brokers import daemon
 from tests.support.helpers import ROOT, numbered
 
@@ -32,8 +34,8 @@ def test_it_serves_the_lists_that_this_machine_makes(port, client, events, tmp_p
         client.wait_status("online", 180)
         assert "aarch64" in Path(f"/proc/{process.pid}/maps").read_text()
         for number, event in enumerate(story):
-            changed = engine.step(event)
-            client.send(msgspec.json.encode(event))
+            client.send(payload := msgspec.json.encode(event))
+            changed = engine.step(decode_message(payload, UTC, arrival=2e9))
             if changed and number % 3 == 0:
                 there = next(
                     one

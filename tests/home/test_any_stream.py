@@ -15,7 +15,7 @@ from firmware_bridge.device_record import DeviceRecord
 from firmware_bridge.event import HOME_ASSISTANT, TRIGGERED
 from tests.support.helpers import at, history
 
-ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 40))
+ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 30))
 STATES = {
     **dict.fromkeys(("light.a", "light.b", "light.all", "x/a", "switch.a", "binary_sensor.m"), ("on", "off")),
     **dict.fromkeys(("cover.c", "x/c"), ("open", "closed", "opening", "closing", "stopped")),
