@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,8 +19,9 @@ from tests.support.brokers import Client, daemon, mosquitto
 from tests.support.web_hub import chromium, raw
 
 PAGES, PEOPLE = 20, 5
-ROUNDS, BLOCK = 600, 50  # the cases take turns in blocks, so that a slow minute hits all alike
-_PAUSE = 0.01  # seconds between events, in which the pages' lists are finished
+ROUNDS, BLOCK = 400, 40  # the cases take turns in blocks, so that a slow minute hits all alike
+# Seconds between events. In a burst, many pages share lists; after the longer pause, each event has one.
+_BURST, _APART = 0.002, 0.12
 
 # Reads the streams as browsers on other machines would, at almost no cost to this one.
 _READER = """
@@ -45,7 +47,7 @@ class _Home:
         self._on: set[str] = set()
         self._count = 0
 
-    def switch(self, page: socket.socket | None = None) -> float:
+    def switch(self, page: socket.socket | None = None, pause: float = _BURST) -> float:
         """Milliseconds until the list has come over MQTT, or with `page` on that stream."""
         device, self._count = f"light.l{self._rng.randrange(self._controls)}", self._count + 1
         self._on ^= {device}
@@ -59,7 +61,7 @@ class _Home:
             while f'"after":"{key}"'.encode() not in read or not read.endswith(b"\n\n\r\n"):
                 read += page.recv(1 << 16)
         elapsed = time.perf_counter() - start
-        time.sleep(_PAUSE)
+        time.sleep(pause)
         return elapsed * 1e3
 
     def prepare(self) -> None:
@@ -71,7 +73,7 @@ class _Home:
 
 
 def measure(bench: Bench) -> None:
-    for size in ("small", "tenth"):
+    for size in ("small",):
         print(f"  {size} home", flush=True)
         with mosquitto(settings=BROKER) as broker, Client(broker) as client:
             with daemon(broker, bench.state(size)) as process:
@@ -96,18 +98,24 @@ def _round_trips(home: _Home, state: Path, port: int) -> None:
     store = KeyStore(state)
     keys = [store.create_key(Grant(f"resident {number % PEOPLE}")) for number in range(PAGES)]
     request = f"GET /api/stream HTTP/1.1\r\nHost: hub\r\nAuthorization: Bearer {keys[0]}\r\n\r\n".encode()
-    alone, paged, crowded = [], [], []
+    times = defaultdict(list)
+
+    def run(case: str, page: socket.socket | None = None) -> None:
+        times[case, _BURST] += [home.switch(page) for _ in range(BLOCK)]
+        times[case, _APART] += [home.switch(page, _APART) for _ in range(BLOCK // 4)][1:]
+
     for _ in range(ROUNDS // BLOCK):
-        alone += [home.switch() for _ in range(BLOCK)]
+        run("alone")
         with raw(port, request) as page:
-            paged += [home.switch(page) for _ in range(BLOCK)]
+            run("paged", page)
         with _open_pages(port, keys):
-            crowded += [home.switch() for _ in range(BLOCK)]
-    base = median(alone)
-    print(
-        f"    to an open page {median(paged):.2f} ms: {median(paged) / base:.2f}x the MQTT list's {base:.2f}"
-    )
-    print(f"    MQTT with {PAGES} pages of {PEOPLE} people: {median(crowded) / base:.2f}x")
+            run("crowded")
+    for pause in (_BURST, _APART):
+        alone, paged, crowded = (median(times[case, pause]) for case in ("alone", "paged", "crowded"))
+        print(
+            f"    events {pause * 1e3:.0f} ms apart: the MQTT list takes {alone:.2f} ms, an open page "
+            f"{paged / alone:.2f}x that, MQTT beside {PAGES} pages of {PEOPLE} people {crowded / alone:.2f}x"
+        )
 
 
 @contextmanager

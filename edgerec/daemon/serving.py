@@ -34,6 +34,10 @@ def serve(setup: Setup, stop: threading.Event, devices: _Devices | None = None) 
     # The engine's home, with its time zone, comes from the journal.
     engine = Engine(None, UTC, top_k=setup.top_k, allow=setup.allow, never=setup.never)
     models, watchdog = ModelWatch(setup.model, setup.state_dir, engine), SystemdWatchdog()
+    if setup.web:
+        from edgerec.daemon.web.lean_import import load_aiohttp
+
+        load_aiohttp()
     setup.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     with closing(lock_folder(setup.state_dir)):
         for _ in range(_SALVAGES):

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace as replaced
 from datetime import UTC
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
@@ -23,35 +22,44 @@ from edgerec.simulation.simulate import FAMILY, MONDAY, simulate_home
 from firmware_bridge.event import Event
 
 VISITOR = Grant("Resident 1", "owner", "resident_1")
-_PAST_DAYS, _DAYS = 28, 63  # the demo begins between the two, and has a week left at least
-_EVENING = range(17 * 3600, 23 * 3600 + 1800, 120)  # the times of day at which it may begin
-_GRACE = 600.0  # seconds for which the simulated residents leave everything to the visitor
+_PAST_DAYS, _DAYS = 28, 42  # the demo begins in the week after the first, so it has a week left at least
 _HOUR = 3600
+_EVENING = range(17 * _HOUR, 24 * _HOUR, 120)  # the times of day at which it may begin
+# Left undone on that evening, so that there is something to be reminded of.
+_FORGOTTEN = {("lock.front_door", "locked"), ("cover.kitchen_blind", "closed")}
+_GRACE = 600.0  # seconds for which the simulated residents leave everything to the visitor
 
 
 def run_web_demo(web: WebSetup, seed: int, stop: threading.Event) -> None:
     """Run until `stop` is set. Nothing of it is left afterwards."""
-    home = simulate_home(seed, _DAYS, replaced(FAMILY, unrelated=0))
-    events = with_commands(home.records, home.events) + home.events
-    now = time.time()
-    start = _liveliest_moment(events, now)
-    # The home lies in whichever time zone has that time of day now. The Etc zones' signs are reversed.
-    hours = _hours_east(start, now)
-    zone = ZoneInfo(f"Etc/GMT{-hours:+d}")
-    past = [replace(event, time=event.time + now - start) for event in events if event.time <= start]
-    future = [replace(event, time=event.time + now - start + _GRACE) for event in events[len(past) :]]
+    past, future, zone = stage_home(seed, time.time())
     with tempfile.TemporaryDirectory() as folder:
         with Journal(Path(folder), create=True) as journal:
             journal.merge(past)
-        setup = Setup(None, Path(folder), timezone=zone.key, web=replaced(web, first_owner=VISITOR))
+        setup = Setup(None, Path(folder), timezone=zone, web=replaced(web, first_owner=VISITOR))
         serve(setup, stop, lambda pipeline: SimulatedDevices(pipeline, future))
 
 
-def _liveliest_moment(events: Sequence[Event], now: float) -> float:
-    """An evening on today's weekday whose list has a reminder and a routine, as far as there is one."""
-    days = (MONDAY + day * DAY for day in range(_PAST_DAYS, _DAYS - 7))
-    moments = [day + second for day in days for second in _EVENING]
-    moments = [one for one in moments if round((now + _hours_east(one, now) * _HOUR - one) / DAY) % 7 == 0]
+def stage_home(seed: int, now: float) -> tuple[list[Event], list[Event], str]:
+    """A home's events before and after `now`, and a time zone in which that moment is its lively evening."""
+    home = simulate_home(seed, _DAYS, replaced(FAMILY, unrelated=0))
+    hours = _hours_east(_EVENING[len(_EVENING) // 2], now)
+    weekday = int((now + hours * _HOUR - MONDAY) // DAY) % 7
+    midnight = MONDAY + (_PAST_DAYS + weekday) * DAY
+    events = with_commands(home.records, home.events) + [
+        event
+        for event in home.events
+        if not ((event.device, event.state) in _FORGOTTEN and _EVENING[0] <= event.time - midnight < DAY)
+    ]
+    start = _liveliest(events, [midnight + second for second in _EVENING])
+    hours = _hours_east(start - midnight, now)
+    past = [replace(event, time=event.time + now - start) for event in events if event.time <= start]
+    future = [replace(event, time=event.time + now - start + _GRACE) for event in events[len(past) :]]
+    return past, future, f"Etc/GMT{-hours:+d}"  # these zones' signs are reversed
+
+
+def _liveliest(events: Sequence[Event], moments: Sequence[float]) -> float:
+    """The first moment whose list has a reminder, a routine and details, or else the most of them."""
     engine, best, most = Engine(None, UTC), moments[0], -1
     for index in engine.walk(events, moments):
         listed = engine.list_at(moments[index], Viewer(VISITOR.user))
@@ -62,6 +70,6 @@ def _liveliest_moment(events: Sequence[Event], now: float) -> float:
     return best
 
 
-def _hours_east(simulated: float, now: float) -> int:
-    """Of the zone, from -12 to 11, where `now` has about the time of day that `simulated` has in UTC."""
-    return (round((simulated - now) % DAY / _HOUR) + 12) % 24 - 12
+def _hours_east(time_of_day: float, now: float) -> int:
+    """Of the zone, from -12 to 11, where it is about that time of day now."""
+    return (round((time_of_day - now) % DAY / _HOUR) + 12) % 24 - 12

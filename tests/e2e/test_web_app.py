@@ -241,9 +241,12 @@ def test_the_demo_prints_a_link_and_answers_taps(browser):
         try:
             with visiting(browser, demo.stdout.readline().strip()) as page:
                 assert page.locator(".er-grid .er-tile").count() == 8
-                first = page.locator(".er-grid .er-tile").filter(has_not_text="Asks first").first
-                first.locator(".er-press").click()
-                expect(first).to_contain_text("Done")
+                for kind in ("reminder", "routine"):
+                    entry = page.locator(f".er-{kind}").first
+                    entry.locator(".er-press").click()
+                    expect(entry).to_contain_text("Done")
+                entry.get_by_role("button", name="Undo").click()
+                expect(entry).to_contain_text("Undone")
                 page.get_by_role("link", name="Kitchen").click()
                 expect(page.locator(".er-grid")).to_contain_text("Kitchen")
         finally:

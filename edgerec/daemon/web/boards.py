@@ -14,10 +14,12 @@ from edgerec.daemon.web.steps import PlannedStep, controls, find_known, known_ac
 from edgerec.engine import Engine
 from edgerec.home.action import Action
 from edgerec.home.devices.device import RESTING
+from edgerec.home.habits.viewer_scopes import area_key
 from edgerec.home.viewer import Viewer
 from edgerec.home.wording import device_name
-from edgerec.recommend.lists import Recommendations, Reminder, Routine
+from edgerec.recommend.lists import Reminder, Routine
 from edgerec.recommend.offers import offer
+from edgerec.recommend.routines import find_routine
 from edgerec.recommend.trust import is_hidden
 
 Board = dict[str, Any]
@@ -25,8 +27,10 @@ EntryKind = Literal["action", "routine", "reminder"]
 
 TILES = 8
 MAX_RESULTS = 24
-_LEARNING_UNTIL = 40  # people's actions; about a day's in the real homes that were measured
+_LEARNING_UNTIL = 40  # people's actions; about half a day's in the simulated family
 _JUST_DISMISSED = 0.05  # the weight of an action that was dismissed in the last half hour is below this
+# Words of labels that are in no device's name or states.
+_VERB_WORDS = frozenset(("turn", "on", "off", "set", "to", "run", "open", "close", "lock", "play", "pause"))
 _encode = msgspec.json.Encoder().encode
 
 
@@ -77,7 +81,7 @@ class Boards:
         for entry, routine in zip(board["routines"], listed.routines, strict=True):
             self._complete(entry, self._routine_plan(routine))
         for entry, reminder in zip(board["reminders"], listed.reminders, strict=True):
-            self._complete(entry, self._reminder_plan(reminder))
+            self._complete(entry, self._reminder_plan(reminder, viewer, now))
         ranked_count = min(engine.top_k, len(listed.recommendations))
         board["recommendations"], board["more"] = entries[:ranked_count], entries[ranked_count:]
         board["paused"], board["learning"] = home.answers.paused, self.is_learning()
@@ -89,19 +93,19 @@ class Boards:
 
     def plans(self, viewer: Viewer, now: float, entry_id: str) -> list[Plan]:
         """What this id stands for now. An action that may not be performed has no steps."""
-        listed = self._engine.list_at(now, viewer)
-        plans = list(self._listed_plans(listed, entry_id))
-        action = self._engine.find_action(entry_id) if plans else find_known(self._engine, entry_id)
+        engine = self._engine
+        reminders = engine.list_at(now, viewer).reminders
+        plans = [self._reminder_plan(one, viewer, now) for one in reminders if one.id == entry_id]
+        # A page may still show a routine that has just left the list.
+        if routine := find_routine(engine.home, entry_id, now, engine.trust, viewer):
+            plans.append(self._routine_plan(routine))
+        action = engine.find_action(entry_id) if plans else find_known(engine, entry_id)
         return [*plans, self._action_plan(action, viewer, now)] if action else plans
 
     def areas(self) -> list[str]:
         return sorted(
             {device.area for device in controls(self._engine.home) if device.area}, key=str.casefold
         )
-
-    def _listed_plans(self, listed: Recommendations, entry_id: str) -> Iterator[Plan]:
-        yield from (self._routine_plan(one) for one in listed.routines if one.id == entry_id)
-        yield from (self._reminder_plan(one) for one in listed.reminders if one.id == entry_id)
 
     def _action_plan(self, action: Action, viewer: Viewer, now: float) -> Plan:
         engine, home = self._engine, self._engine.home
@@ -117,10 +121,10 @@ class Boards:
         )
         return Plan("routine", routine.label, [step for step in steps if step and not step.confirm])
 
-    def _reminder_plan(self, reminder: Reminder) -> Plan:
+    def _reminder_plan(self, reminder: Reminder, viewer: Viewer, now: float) -> Plan:
         action = named_action(self._engine.home, reminder.device, reminder.state)
-        step = plan_step(self._engine, action, reminder.label) if reminder.button else None
-        return Plan("reminder", reminder.label, [step] if step else [])
+        steps = self._action_plan(action, viewer, now).steps if reminder.button else []
+        return Plan("reminder", reminder.label, steps)
 
     def _entry(self, action: Action, viewer: Viewer, now: float, reason: str) -> dict[str, Any]:
         plan = self._action_plan(action, viewer, now)
@@ -194,9 +198,5 @@ class Boards:
         return True
 
 
-# Words of labels that are in no device's name or states.
-_VERB_WORDS = frozenset(("turn", "on", "off", "set", "to", "run", "open", "close", "lock", "play", "pause"))
-
-
 def _is_in(area: str | None, wanted: str | None) -> bool:
-    return wanted is None or (area is not None and area.casefold() == wanted.casefold())
+    return wanted is None or area_key(area) == area_key(wanted)

@@ -26,6 +26,9 @@ T = TypeVar("T")
 MAX_WAITING = 200  # requests
 PATIENCE = 8.0  # seconds. A request that the loop has not begun by then is never done
 _STALLED = 120.0  # seconds without a turn of the loop, as in the systemd unit's watchdog
+# With many pages open, a burst of events gets them one list in each such rest, so that sending to them takes
+# little of the hub's time. A stream costs about 0.1 ms a list, and nobody sees a delay of 0.1 s.
+_REST_A_STREAM, _LONGEST_REST = 0.005, 0.1
 
 
 class LoopBridge:
@@ -42,7 +45,8 @@ class LoopBridge:
         self._requests: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
         self._awaited: list[tuple[Callable[[], bool], Future[None]]] = []
         self._stale: dict[Viewer, None] = {}
-        self._refreshed_early = False
+        self._changed = self._refreshed_early = False
+        self._rest = self._rested_at = 0.0
         self._rings = self._rings_heard = 0  # so that a turn without a request makes no system call
         self._turned = time.monotonic()
         self._readable, self._bell = socket.socketpair()
@@ -64,8 +68,8 @@ class LoopBridge:
     def alive(self) -> bool:
         return time.monotonic() - self._turned < _STALLED
 
-    def follow(self, viewers: Sequence[Viewer]) -> None:
-        self._viewers = viewers
+    def follow(self, viewers: Sequence[Viewer], streams: int) -> None:
+        self._viewers, self._rest = viewers, min((streams - 1) * _REST_A_STREAM, _LONGEST_REST)
 
     async def ask(self, work: Callable[[], T]) -> T:
         """Run `work` on the loop's thread. It must be quick, and return nothing that Home will change."""
@@ -103,6 +107,8 @@ class LoopBridge:
     def wait(self) -> Wait:
         if (self._requests or self._stale) and self._pipeline.ready:
             return Wait(seconds=0.0)
+        if self._changed and self._pipeline.ready:
+            return Wait([self._readable.fileno()], seconds=max(self._rested_at - time.monotonic(), 0.0))
         return Wait([self._readable.fileno()])
 
     def read(self, now: float) -> None:
@@ -114,7 +120,7 @@ class LoopBridge:
             return
         if self._requests:
             self._serve(*self._requests.popleft())
-        if self._stale:
+        if self._stale or self._changed:
             self._refresh_next(self._pipeline.present())
 
     def do_chores(self) -> None:
@@ -127,7 +133,7 @@ class LoopBridge:
 
     def show_list(self, listed: Recommendations, now: float) -> None:
         if self._viewers:
-            self._stale.update(dict.fromkeys(self._viewers))
+            self._changed = True
             if not self._refreshed_early:  # one list need not wait for the fsync
                 self._refreshed_early = True
                 self._refresh_next(now)
@@ -160,6 +166,10 @@ class LoopBridge:
             future.set_result(None)
 
     def _refresh_next(self, now: float) -> None:
-        viewer = next(iter(self._stale))
-        del self._stale[viewer]
-        self._refresh(viewer, now)
+        if self._changed and (clock := time.monotonic()) >= self._rested_at:
+            self._changed, self._rested_at = False, clock + self._rest
+            self._stale.update(dict.fromkeys(self._viewers))
+        if self._stale:
+            viewer = next(iter(self._stale))
+            del self._stale[viewer]
+            self._refresh(viewer, now)

@@ -98,7 +98,9 @@ def present_action(device: Device, like: Action) -> Action | None:
 def _entity_calls(device: Device, action: Action, details: Details | None) -> tuple[EntityCall, ...]:
     if device.route != HOME_ASSISTANT or not _ENTITY_ID.fullmatch(action.device):
         return ()
-    return tuple(EntityCall(service, action.device, data) for service, data in service_calls(action, details))
+    return tuple(
+        EntityCall(service, action.device, data) for service, data in service_calls(action, details, device)
+    )
 
 
 def _command(device: Device, action: Action, details: Details | None) -> Publication | None:

@@ -32,9 +32,9 @@ class Mailbox:
 
 
 class Streams:
-    """The open streams by viewer. `announce` is told whenever the set of viewers changes."""
+    """The open streams by viewer. `announce` is told the viewers and the number of streams."""
 
-    def __init__(self, announce: Callable[[Sequence[Viewer]], None]) -> None:
+    def __init__(self, announce: Callable[[Sequence[Viewer], int], None]) -> None:
         self._announce = announce
         self._mailboxes: dict[Viewer, list[Mailbox]] = {}
 
@@ -60,14 +60,14 @@ class Streams:
             raise Refusal(429, "too_many_streams", f"Too many pages are open. The limits are {limits}.")
         mailbox = Mailbox(owner)
         self._mailboxes.setdefault(viewer, []).append(mailbox)
-        self._announce(tuple(self._mailboxes))
+        self._announce(tuple(self._mailboxes), len(owners) + 1)
         try:
             yield mailbox
         finally:
             self._mailboxes[viewer].remove(mailbox)
             if not self._mailboxes[viewer]:
                 del self._mailboxes[viewer]
-                self._announce(tuple(self._mailboxes))
+            self._announce(tuple(self._mailboxes), len(self._all()))
 
     def _all(self) -> list[Mailbox]:
         return [mailbox for mailboxes in self._mailboxes.values() for mailbox in mailboxes]

@@ -55,7 +55,7 @@ const STYLE = `
 .er-tile.er-resting:not([data-phase]) { --tint: var(--soft) }
 .er .er-press { display: flex; flex-direction: column; gap: 10px; width: 100%; min-height: 8.6em; padding: 13px; text-align: start;
   background: var(--card); border: 1px solid var(--line); border-radius: 18px; transition: transform .1s, border-color .2s }
-@container (min-width: 680px) { .er .er-press { min-height: 11.5em; padding: 18px; gap: 14px } }
+@container (min-width: 680px) { .er .er-press { min-height: 10.5em; padding: 18px; gap: 14px } }
 .er .er-press:not([aria-disabled=true]):active { transform: scale(.975) }
 @media (hover: hover) { .er .er-press:not([aria-disabled=true]):hover { border-color: var(--tint) } }
 .er .er-press[aria-disabled=true] { cursor: default }
@@ -119,6 +119,10 @@ const words = (label, reason) =>
 // Not crypto.randomUUID, which browsers keep from pages without TLS.
 const requestId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
+/** The steps that a routine's label leaves out or shortens, so that all that a press does can be read. */
+const unnamedSteps = ({ label, steps = [] }) =>
+  steps.map((step) => step.label).filter((text) => !label.toLowerCase().includes(text.toLowerCase())).join(" · ");
+
 /** One entry, and what has become of its press. An entry that reads differently gets a new tile. */
 class Tile {
   phase = null; // armed, pending, done, failed or answered; the tile then stays where it is
@@ -152,7 +156,7 @@ class Tile {
 
   draw() {
     const { entry, phase, node } = this;
-    const reason = phase ? this.#note : entry.reason ?? "";
+    const reason = phase ? this.#note : unnamedSteps(entry) || (entry.reason ?? "");
     const drawn = JSON.stringify([phase, reason, Boolean(this.#undo)]);
     if (drawn !== this.#drawn) {
       this.#drawn = drawn;
@@ -340,9 +344,9 @@ export class Tiles {
       }, words(label, text));
     const whom = this.#list.person ? "For you" : "For everybody";
     this.#open(tile.entry.label, [
-      choice("Dismiss", `${whom}: suggest it less at this time of day`, "dismiss"),
-      tile.kind !== "routine" && choice("Never suggest this", `${whom}, until you bring it back`, "never"),
-      tile.kind !== "routine" && this.owner && choice("Never, for everybody", "Until an owner brings it back", "never", true),
+      choice("Dismiss", `${whom}: ${tile.kind === "action" ? "suggest it less at this time of day" : "not this time"}`, "dismiss"),
+      choice("Never suggest this", `${whom}, until you bring it back`, "never"),
+      this.owner && choice("Never, for everybody", "Until an owner brings it back", "never", true),
     ]);
   }
 
