@@ -15,8 +15,8 @@ from msgspec.structs import replace
 
 from edgerec.daemon.serving import serve
 from edgerec.daemon.setup import Setup
+from edgerec.demo.client import DemoClient
 from edgerec.demo.embedded_broker import embedded_broker
-from edgerec.demo.viewer import Viewer
 from edgerec.evaluation.timeline import Timeline
 from edgerec.home.change import LEAD, Change
 from edgerec.home.clock import DAY
@@ -41,8 +41,8 @@ def run_demo(broker: Broker | None, *, seed: int, actions: int, pause: float) ->
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         broker = broker or stack.enter_context(embedded_broker())
-        viewer = Viewer(stack.enter_context(Connection(broker, ["edgerec/#"])))
-        viewer.join()
+        client = DemoClient(stack.enter_context(Connection(broker, ["edgerec/#"])))
+        client.join()
 
         events = simulate(seed, PAST_DAYS + FURTHER_DAYS, FAMILY)
         past = [event for event in events if event.time < MONDAY + (PAST_DAYS + 0.25) * DAY]
@@ -56,7 +56,7 @@ def run_demo(broker: Broker | None, *, seed: int, actions: int, pause: float) ->
         with Journal(folder, create=True) as journal:
             journal.merge(past)
 
-        click.echo(f"4. Serving {viewer.topics.recommendations} at {broker}, as the next day goes by")
+        click.echo(f"4. Serving {client.topics.recommendations} at {broker}, as the next day goes by")
         stop = threading.Event()
         # On a real broker it must neither read the home's devices nor show up in Home Assistant.
         setup = Setup(
@@ -65,17 +65,17 @@ def run_demo(broker: Broker | None, *, seed: int, actions: int, pause: float) ->
             folder / "model.onnx",
             timezone="UTC",
             clock="events",
-            topics=viewer.topics,
+            topics=client.topics,
             bases=dict.fromkeys(DIALECTS, ()),
             discovery=None,
             keep_session=False,
         )
-        stack.callback(viewer.clear_retained)
+        stack.callback(client.clear_retained)
         pool = stack.enter_context(ThreadPoolExecutor(1))
         stack.callback(stop.set)
         daemon = pool.submit(serve, setup, stop)
-        viewer.wait_online()
-        ranks = _play(viewer, past, events[len(past) :], actions, pause)
+        client.wait_online()
+        ranks = _play(client, past, events[len(past) :], actions, pause)
         stop.set()
         daemon.result()
     first, listed = ranks.count(1), sum(map(bool, ranks))
@@ -85,7 +85,9 @@ def run_demo(broker: Broker | None, *, seed: int, actions: int, pause: float) ->
     )
 
 
-def _play(viewer: Viewer, past: list[Event], future: list[Event], actions: int, pause: float) -> list[int]:
+def _play(
+    client: DemoClient, past: list[Event], future: list[Event], actions: int, pause: float
+) -> list[int]:
     """Each action's rank on the list before it; 0 if it was not there."""
     home = HomeTracker(UTC)
     for event in past:
@@ -94,9 +96,9 @@ def _play(viewer: Viewer, past: list[Event], future: list[Event], actions: int, 
     ranks = []
     for number, event in enumerate(future):
         change = home.step(event)
-        viewer.send(replace(event, id=f"demo-{number}"), wait=change is not None)
+        client.send(replace(event, id=f"demo-{number}"), wait=change is not None)
         if change and change.target:
-            ranks.append(_show(change, viewer.shown_at(change.time - LEAD)))
+            ranks.append(_show(change, client.shown_at(change.time - LEAD)))
             if len(ranks) == actions:
                 break
             time.sleep(pause)

@@ -78,7 +78,11 @@ class Caller:
     def users(self) -> list[UserAccount]:
         """Raises `Refused` unless the token is an administrator's, and `Trouble` for any other failure."""
         with self.connected() as api:
-            return api.ask("config/auth/list", list[UserAccount])
+            number = api.send("config/auth/list")
+            answer = api.wait_for(lambda message: message.id == number, ANSWER_SECONDS)
+            if not answer.success:
+                raise Refused("Home Assistant tells its users only to an administrator")
+            return msgspec.json.decode(answer.result, type=list[UserAccount])
 
     @contextmanager
     def connected(self) -> Iterator[Api]:

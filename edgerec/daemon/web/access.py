@@ -140,4 +140,4 @@ class Access:
 
 def bearer_key(request: web.Request) -> str | None:
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    return secret.strip() if scheme.lower() == "bearer" else None
+    return (secret.strip() or None) if scheme.lower() == "bearer" else None

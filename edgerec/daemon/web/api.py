@@ -25,12 +25,12 @@ from edgerec.daemon.web.requests import (
     json_response,
     query_text,
     read_json,
+    write_or_cut_off,
 )
 from edgerec.daemon.web.streams import Mailbox
 from edgerec.home.viewer import Viewer
 from firmware_bridge.event import Event
 
-MAX_UNSENT = 48 << 10  # bytes. A stream that has fallen further behind is cut off
 _encode = msgspec.json.Encoder().encode
 
 
@@ -108,7 +108,9 @@ class ResidentApi:
             try:
                 await self._feed(request, response, mailbox)
             except Refusal as refusal:
-                await response.write(_message("end", {"error": refusal.message, "code": refusal.code}))
+                await write_or_cut_off(
+                    request, response, _message("end", {"error": refusal.message, "code": refusal.code})
+                )
             finally:
                 first.cancel()
         return response
@@ -126,16 +128,13 @@ class ResidentApi:
             await mailbox.wait()
             if (signed_in := await self._access.identify(request)) is None:
                 raise Refusal(401, "sign_in", "This key has been revoked.")
-            if request.transport is None or request.transport.get_write_buffer_size() > MAX_UNSENT:
-                if request.transport:
-                    request.transport.abort()
-                return
             request[IDENTITY], ready = signed_in, self._parts.bridge.ready
             board = mailbox.latest and self._personal(mailbox.latest, *self._asker(request))
             if board and ready and board != sent:
-                await response.write(_message("list", sent := board))
+                message = _message("list", sent := board)
             else:
-                await response.write(_message("alive", {"ready": ready}))
+                message = _message("alive", {"ready": ready})
+            await write_or_cut_off(request, response, message)
 
     async def _search(self, request: web.Request) -> web.Response:
         (_, viewer), text = self._asker(request), query_text(request, "q") or ""

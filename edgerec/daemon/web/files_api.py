@@ -15,11 +15,10 @@ from edgerec.daemon.model_watch import UPLOADED_MODEL
 from edgerec.daemon.web import jobs
 from edgerec.daemon.web.parts import Parts
 from edgerec.daemon.web.refusal import Refusal
-from edgerec.daemon.web.requests import OWNERS, Route, json_response
+from edgerec.daemon.web.requests import OWNERS, STALL_SECONDS, Route, json_response, write_or_cut_off
 
 MAX_HISTORY = 2 << 30  # bytes
 MAX_MODEL = 64 << 20
-STALL_SECONDS = 30.0  # without a byte, in either direction
 _CHUNK = 1 << 18
 _SCRATCH = "transfer-"  # folders in the state folder, since /tmp may be small or in memory
 
@@ -52,12 +51,8 @@ class FilesApi:
             response.content_type, response.content_length = "application/vnd.sqlite3", copy.stat().st_size
             await response.prepare(request)
             with copy.open("rb") as stream:
-                try:
-                    while chunk := await asyncio.to_thread(stream.read, _CHUNK):
-                        await asyncio.wait_for(response.write(chunk), STALL_SECONDS)
-                except TimeoutError:
-                    if request.transport:
-                        request.transport.abort()
+                while chunk := await asyncio.to_thread(stream.read, _CHUNK):
+                    await write_or_cut_off(request, response, chunk)
         return response
 
     async def _upload_history(self, request: web.Request) -> web.Response:

@@ -17,6 +17,7 @@ T = TypeVar("T")
 _WORKERS = 4
 _USERS_FOR_VIEWING = 60.0  # seconds for which a list of users is good enough
 _USERS_FOR_PRESSING = 1.0
+_USERS_PATIENCE = 4.0  # a press must not happen long after its tap
 
 
 class HomeAssistantLink:
@@ -52,10 +53,10 @@ class HomeAssistantLink:
         return self._users
 
     async def current_users(self) -> Mapping[str, UserAccount] | None:
-        """While Home Assistant is away, the last that it told."""
+        """While Home Assistant is away or slow, the last that it told."""
         self._refresh(_USERS_FOR_PRESSING)
         if self._asking:
-            await asyncio.shield(self._asking)
+            await asyncio.wait([self._asking], timeout=_USERS_PATIENCE)
         return self._users
 
     def _refresh(self, age: float) -> None:

@@ -63,7 +63,6 @@ class Pages:
             Route("GET", "/", SIGNED_IN, self._now),
             Route("GET", "/sign-in", ANYBODY, self._sign_in_page),
             Route("POST", "/sign-in", ANYBODY, self._sign_in),
-            Route("POST", "/sign-out", SIGNED_IN, self._sign_out),
             *(
                 Route("GET", f"/static/{name}", ANYBODY if name in _PUBLIC_FILES else SIGNED_IN, self._file)
                 for name in names
@@ -119,19 +118,12 @@ class Pages:
         self._set_cookie(request, response, secret)
         return response
 
-    async def _sign_out(self, request: web.Request) -> web.Response:
-        self._gate.keys.revoke(request[IDENTITY].id)
-        response = json_response({})
-        self._set_cookie(request, response, "")
-        return response
-
     def _set_cookie(self, request: web.Request, response: web.Response, secret: str) -> None:
         """It names no path, so the browser takes that of the pages, under whatever prefix."""
         told = (request.headers.get(name, "") for name in ("X-Forwarded-Proto", "Origin"))
         secure = "; Secure" if request.secure or any(text.startswith("https") for text in told) else ""
-        age = _COOKIE_SECONDS if secret else 0
         response.headers["Set-Cookie"] = (
-            f"{self._gate.cookie}={secret}; Max-Age={age}; HttpOnly; SameSite=Lax{secure}"
+            f"{self._gate.cookie}={secret}; Max-Age={_COOKIE_SECONDS}; HttpOnly; SameSite=Lax{secure}"
         )
 
     async def _file(self, request: web.Request) -> web.Response:

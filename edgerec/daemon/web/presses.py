@@ -4,6 +4,7 @@ import asyncio
 import secrets
 import time
 from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -132,7 +133,8 @@ class Performer:
         begun = await ask(lambda: desk.begin(plan.steps, identity.person))
         press = await self._perform(identity, plan.label, begun, by_caller)
         if request.remember and plan.confirm:
-            await ask(lambda: desk.stop_asking(plan.steps))
+            with suppress(Refusal):  # the press has happened, and must not be reported as refused
+                await ask(lambda: desk.stop_asking(plan.steps))
         return press
 
     async def _undo(self, press: Press, request: UndoRequest) -> Press:
@@ -193,8 +195,13 @@ class Performer:
                 elif trouble:
                     failures.append(Refusal(502, "not_sent", f"Not sent: {trouble}."))
         if publish and commands:
-            sent = await self._bridge.ask(lambda: [publish(command) for command in commands])
-            failures += [Refusal(502, "not_sent", "Not sent: the MQTT broker is away.")] * sent.count(False)
+            try:
+                sent = await self._bridge.ask(lambda: [publish(command) for command in commands])
+                failures += [Refusal(502, "not_sent", "Not sent: the MQTT broker is away.")] * sent.count(
+                    False
+                )
+            except Refusal as refusal:
+                failures += [refusal] * len(commands)
         return failures
 
     async def _follow(self, press: Press) -> None:

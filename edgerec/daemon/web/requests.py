@@ -16,6 +16,7 @@ T = TypeVar("T")
 MAX_BODY = 16 << 10  # bytes, but for uploads
 MAX_TEXT = 300  # characters of a query's value
 BODY_SECONDS = 10.0
+STALL_SECONDS = 30.0  # without progress of a stream, a download or an upload
 
 ANYBODY = None  # also without signing in
 SIGNED_IN: tuple[KeyRole, ...] = ("owner", "resident", "tablet", "service")
@@ -38,6 +39,17 @@ class Route(NamedTuple):
 
 def json_response(document: object, status: int = 200) -> web.Response:
     return web.Response(body=msgspec.json.encode(document), status=status, content_type="application/json")
+
+
+async def write_or_cut_off(request: web.Request, response: web.StreamResponse, content: bytes) -> None:
+    """Raises `ConnectionError` if the client has stopped reading."""
+    try:
+        async with asyncio.timeout(STALL_SECONDS):
+            await response.write(content)
+    except TimeoutError:
+        if request.transport:
+            request.transport.abort()
+        raise ConnectionAbortedError from None
 
 
 async def read_json(request: web.Request, shape: type[T]) -> T:

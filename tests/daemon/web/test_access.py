@@ -114,7 +114,7 @@ def test_another_site_cannot_press_with_the_cookie(hub):
 
 def test_any_bad_body_gets_a_4xx_with_its_cause(hub):
     owner = hub.client("Landlord", "owner")
-    posts = [path for method, path, _ in ROUTES if method == "POST" and path != "/sign-out"]
+    posts = [path for method, path, _ in ROUTES if method == "POST"]
     values = st.none() | st.integers() | st.text(max_size=9) | st.lists(st.booleans(), max_size=2)
     fields = st.sampled_from(["id", "press", "answer", "device", "choice", "role"])
     bodies = st.binary(max_size=40) | st.dictionaries(fields, values).map(json.dumps)

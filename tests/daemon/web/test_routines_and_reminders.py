@@ -30,7 +30,7 @@ class Recording(SimulatedDevices):
 
 @pytest.fixture
 def evening(tmp_path, monkeypatch):
-    """The visitor's client, and the commands sent. The clock is set, so that it is always the same evening."""
+    """The visitor's client, and the commands sent. The clock is set, so it is always the same evening."""
     real, now = time.time, MONDAY + 100 * 86400 + 20 * 3600
     past, _, zone = stage_home(0, now)
     with Journal(tmp_path, create=True) as journal:

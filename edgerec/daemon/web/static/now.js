@@ -39,7 +39,7 @@ async function follow() {
   connection?.abort();
   clearTimeout(timer);
   // A hidden page holds no connection: browsers allow only six to one address.
-  if (document.hidden) return tiles.setTrouble("Connecting…");
+  if (document.hidden) return tiles.setTrouble("");
   const mine = (connection = new AbortController());
   let trouble = AWAY;
   let silent = false;

@@ -59,7 +59,8 @@ const STYLE = `
 .er .er-press:not([aria-disabled=true]):active { transform: scale(.975) }
 @media (hover: hover) { .er .er-press:not([aria-disabled=true]):hover { border-color: var(--tint) } }
 .er .er-press[aria-disabled=true] { cursor: default }
-.er .er-wide .er-press { flex-direction: row; align-items: center; gap: 13px; min-height: 4.7em; padding-inline-end: 76px }
+.er .er-wide .er-press { flex-direction: row; align-items: center; gap: 13px; min-height: 4.7em; padding-inline-end: 50px }
+.er .er-wide [data-phase] .er-press { padding-inline-end: 84px }
 .er-icon { flex: none; display: grid; place-items: center; width: 42px; height: 42px; border-radius: 50%;
   background: color-mix(in srgb, var(--tint) 20%, transparent); color: color-mix(in srgb, var(--tint) 62%, var(--text)) }
 .er-label, .er-reason { display: block; overflow-wrap: anywhere }
@@ -144,7 +145,7 @@ class Tile {
 
   get #takesPress() {
     const free = [null, "armed", "failed"].includes(this.phase);
-    return free && this.entry.operable && !this.tiles.trouble && performance.now() >= this.#settledAt;
+    return free && this.entry.operable && this.tiles.trouble === null && performance.now() >= this.#settledAt;
   }
 
   /** Refuse presses for a moment. */
@@ -243,6 +244,7 @@ class Tile {
   #enter(phase, note = "", undo = null) {
     clearTimeout(this.#timer);
     this.tiles.change(() => {
+      this.node.style.minHeight = phase ? `${this.node.offsetHeight}px` : ""; // a shorter note moves no other tile
       this.phase = phase;
       this.#note = note;
       this.#undo = undo;
@@ -299,13 +301,13 @@ export class Tiles {
     this.update();
   }
 
-  /** Say why the tiles are out of date, and take no presses. `null` ends that. */
-  setTrouble(text) {
+  /** Say why the tiles are out of date, and take no presses. An empty text only dims them, and `null` ends it. */
+  setTrouble(text = null) {
     if (text === this.trouble) return;
     this.change(() => {
       this.trouble = text;
       Object.assign(this.#parts.trouble, { hidden: !text, textContent: text ?? "" });
-      this.node.classList.toggle("er-away", Boolean(text));
+      this.node.classList.toggle("er-away", text !== null);
       this.#all().forEach((tile) => tile.draw());
     });
   }
@@ -336,7 +338,7 @@ export class Tiles {
   }
 
   askAbout(tile) {
-    if (this.trouble) return;
+    if (this.trouble !== null) return;
     const choice = (label, text, answer, everybody = false) =>
       button("er-choice", () => {
         tile.answer(answer, everybody);
@@ -346,7 +348,7 @@ export class Tiles {
     this.#open(tile.entry.label, [
       choice("Dismiss", `${whom}: ${tile.kind === "action" ? "suggest it less at this time of day" : "not this time"}`, "dismiss"),
       choice("Never suggest this", `${whom}, until you bring it back`, "never"),
-      this.owner && choice("Never, for everybody", "Until an owner brings it back", "never", true),
+      this.owner && choice("Never, for everybody", "Until it is brought back", "never", true),
     ]);
   }
 
@@ -377,13 +379,14 @@ export class Tiles {
     const list = this.#list;
     const searching = this.#found !== null;
     const actions = [...list.recommendations, ...(list.more ?? [])].filter((entry) => !entry.dismissed).slice(0, TILES);
-    this.#fill("reminder", searching ? [] : list.reminders ?? []);
-    this.#fill("routine", searching ? [] : list.routines ?? []);
-    this.#fill("action", searching ? [] : actions);
-    this.#fill("found", this.#found ?? []);
+    const rows = { reminder: list.reminders ?? [], routine: list.routines ?? [], action: actions, found: this.#found ?? [] };
+    for (const [row, entries] of Object.entries(rows)) {
+      this.#parts[row].hidden = searching !== (row === "found");
+      this.#fill(row, this.#parts[row].hidden ? [] : entries);
+    }
     const texts = (list.notices ?? []).map((notice) => notice.text);
     if (texts.join("") !== notices.textContent) notices.replaceChildren(...texts.map((text) => make("p", {}, text)));
-    empty.hidden = this.#all().length > 0;
+    empty.hidden = Object.entries(this.#rows).some(([row, tiles]) => tiles.length && !this.#parts[row].hidden);
     empty.textContent = searching ? "Nothing of that name can be operated from here." : "Nothing to suggest yet. Switch something on, and it will appear here.";
   }
 

@@ -17,7 +17,9 @@ from firmware_bridge.event import Event
 _PATIENCE = 15.0
 
 
-class Viewer:
+class DemoClient:
+    """Sends events to a daemon, and waits for its lists."""
+
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self.topics = Topics()
