@@ -248,7 +248,7 @@ def test_the_demo_prints_a_link_and_answers_taps(browser):
                 entry.get_by_role("button", name="Undo").click()
                 expect(entry).to_contain_text("Undone")
                 page.get_by_role("link", name="Kitchen").click()
-                expect(page.locator(".er-grid")).to_contain_text("Kitchen")
+                expect(page.get_by_label("Suggestions")).to_contain_text("Kitchen")
         finally:
             demo.send_signal(signal.SIGINT)
     assert demo.returncode == 0

@@ -25,6 +25,8 @@ def hub(home, tmp_path):
     with running_hub(
         tmp_path / "state", "--home-assistant", home.url, "--token-file", tmp_path / "token"
     ) as hub:
+        wait_for(lambda: "following Home Assistant" in hub.process.log())
+        hub.settle()
         yield hub
 
 
