@@ -114,13 +114,17 @@ class JobRunner:
         source = str(Path(edgerec.__file__).parents[1])
         environment["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), source]))
         async with self._turn:
-            child = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", "edgerec.daemon.web.worker"),
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                env=environment,
-                limit=_MAX_RESULT,
-            )
+            try:
+                child = await asyncio.create_subprocess_exec(
+                    *(sys.executable, "-P", "-m", "edgerec.daemon.web.worker"),
+                    stdin=asyncio.subprocess.PIPE,
+                    stdout=asyncio.subprocess.PIPE,
+                    env=environment,
+                    limit=_MAX_RESULT,
+                    start_new_session=True,  # Ctrl+C is for the daemon, which then ends the child
+                )
+            except OSError as error:
+                raise Refusal(503, "job_failed", f"It could not be started: {error.strerror}.") from None
             try:
                 async with asyncio.timeout(_LONGEST):
                     return msgspec.json.decode(await _follow(child, job, progress), type=result)

@@ -91,7 +91,7 @@ class Listener:
     async def _serve(self, accepted: socket.socket, protocol: Callable[[], asyncio.Protocol]) -> None:
         try:
             await asyncio.get_running_loop().connect_accepted_socket(protocol, accepted, ssl=self._tls)
-        except OSError:  # a failed TLS handshake, or a peer that has left
+        except Exception:  # a failed TLS handshake or a peer that has left, which must not end the listener
             accepted.close()
 
     def _make_room(self) -> None:
