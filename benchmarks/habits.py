@@ -2,7 +2,7 @@
 
     python -m benchmarks.habits [--first-seed N] [--homes N] [--weeks N] [HISTORY ...]
 
-Settings are chosen on seeds below 1000, and reported on those from 1000 on. Offers are made from the first
+Settings are chosen on seeds below 3000, and reported on those from 3000 on. Offers are made from the first
 weeks, and run over the following four by an interpreter that shares no code with the back-test.
 """
 
@@ -32,7 +32,7 @@ def analysed(events, until, zone=UTC, allow=()):
 
 
 def holds(runs, wanted):
-    return wanted >= 0.8 * runs and runs - wanted <= 4
+    return int(wanted >= 0.8 * runs and runs - wanted <= 4)
 
 
 def covers(runs, habit, since):
@@ -129,8 +129,8 @@ def main():
     parser.add_argument(
         "histories", nargs="*", help="Real homes, in Europe/Berlin. They replace the generated ones."
     )
-    parser.add_argument("--first-seed", type=int, default=1000)
-    parser.add_argument("--homes", type=int, default=40)
+    parser.add_argument("--first-seed", type=int, default=3000)
+    parser.add_argument("--homes", type=int, default=20)
     parser.add_argument("--weeks", type=int, default=12)
     parser.add_argument("--simulator", action="store_true", help="Use the simulator's family.")
     parser.add_argument("--verbose", action="store_true")

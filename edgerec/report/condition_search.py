@@ -1,7 +1,7 @@
 """Finds the conditions that part the runs which people wanted from those which they did not."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -57,8 +57,10 @@ class ConditionSearch:
         busiest = sorted(others, key=lambda key: -len(courses[key].times))[:_MAX_DEVICES]
         self._table = StateTable({key: courses[key] for key in busiest}, index.start, index.end)
 
-    def find(self, times: Times, wanted: Mask, *, timed: bool, without: str = "") -> tuple[Condition, ...]:
-        """Adds the best condition while one is worth its cost. `without` is a device to leave out."""
+    def find(
+        self, times: Times, wanted: Mask, *, timed: bool, without: Collection[str]
+    ) -> tuple[Condition, ...]:
+        """Adds the best condition while one is worth its cost. `without` are devices to leave out."""
         times, wanted = times[-_MAX_RUNS:], wanted[-_MAX_RUNS:]
         # Hours come first if they cross midnight, since they decide to which weekday a run belongs.
         schedule = Schedule(None if timed else narrow_hours(self._index.local(times)))
@@ -79,11 +81,11 @@ class ConditionSearch:
         return (*([schedule] if schedule != Schedule() else []), *chosen)
 
     def _choices(
-        self, times: Times, wanted: Mask, schedule: Schedule, timed: bool, without: str
+        self, times: Times, wanted: Mask, schedule: Schedule, timed: bool, without: Collection[str]
     ) -> Iterator[Choice]:
         local = self._index.local(times)
         for condition, cost in self._usual.items():
-            if not (isinstance(condition, InState) and condition.device == without):
+            if not (isinstance(condition, InState) and condition.device in without):
                 yield _gain(holds(self._index, condition, times), wanted) - cost, condition
         yield from _weekday_choices(local, wanted, schedule)
         if not timed:
@@ -95,7 +97,7 @@ class ConditionSearch:
                 yield worth, Schedule(hours) if moved else narrowed
         yield from self._state_choices(times, wanted, without)
 
-    def _state_choices(self, times: Times, wanted: Mask, without: str) -> Iterator[Choice]:
+    def _state_choices(self, times: Times, wanted: Mask, without: Collection[str]) -> Iterator[Choice]:
         states = self._table.states
         cost = _COST_OF_STATE + math.log(len(states))
         if len(states) == 1 or _gain(wanted, wanted) <= cost:  # not even a perfect condition would pay

@@ -90,11 +90,13 @@ class HabitSearch:
         test = backtest(index, habit, period)
         if test.hits < least:
             return
+        # "If it has been off for long" would only leave out the days on which people were earlier.
+        own = [action.device for action in habit.actions if action.level in (None, "position")]
         conditions = self.conditions.find(
             test.times[test.counted] - habit.delay,
             test.wanted[test.counted],
             timed=habit.timed,
-            without=getattr(habit.trigger, "device", ""),
+            without=[*own, getattr(habit.trigger, "device", "")],
         )
         if conditions:
             test = backtest(index, habit := replace(habit, conditions=conditions), period)
@@ -148,12 +150,12 @@ class HabitSearch:
         return (
             len(sound) > (1 - _DOUBTFUL) * len(taken)
             and float(np.mean(by_automation <= test.times + after)) < allowed
-            and self._beats_chance(habit, test)
+            and self.beats_chance(habit, test)
             and is_punctual(index, habit, test)
             and not (habit.timed and self._is_brief(action, taken))
         )
 
-    def _beats_chance(self, habit: Habit, test: Backtest) -> bool:
+    def beats_chance(self, habit: Habit, test: Backtest) -> bool:
         """A lamp that is never on for long is turned off soon after any moment at which it is on."""
         [action], trigger = habit.actions, habit.trigger
         spread = max(self._spread(habit, test), _MACHINE_WAIT)

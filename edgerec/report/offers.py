@@ -86,6 +86,10 @@ class OfferSearch:
             known = {habit.actions[0] for habit, test in found if test.share >= MIN_SHARE}
             actions = [action for action in actions if action not in known]
             for habit, test in found:
+                # Of thousands of cues, one may beat chance in the first weeks by luck, but not in all.
+                whole = backtest(self._index, habit, Period(test.period.start, self._index.end))
+                if not self._search.beats_chance(habit, whole):
+                    continue
                 routine = self._routines.extended(habit, test) if habit.actions[0] in self._free else habit
                 for variant in (habit,) if routine is habit else (routine, habit):
                     finding = self._judged(variant, test.period, test_period)

@@ -97,7 +97,7 @@ def _options(
     # An automation that runs at one time of day cannot be kept to other hours.
     timed = np.ptp(index.local(_times(runs)) % DAY) < AROUND_TIME
     if conditions := search.find(
-        _times(runs), ~_undone(runs), timed=bool(timed), without=entry.action.device
+        _times(runs), ~_undone(runs), timed=bool(timed), without=[entry.action.device]
     ):
         yield OnlyIf(conditions), lambda some: ~np.all([holds(index, c, _times(some)) for c in conditions], 0)
     if timed:

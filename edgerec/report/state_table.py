@@ -1,6 +1,6 @@
 """The states of many devices at many moments, in one look-up."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,10 +25,9 @@ class StateTable:
         self._places, self._numbers = np.concatenate(places), np.concatenate(numbers)
         self._times = np.concatenate([np.zeros(0), *(course.times for course in courses.values())])
 
-    def at(self, times: Times, without: str) -> tuple[NDArray[np.intp], Times]:
+    def at(self, times: Times, without: Collection[str]) -> tuple[NDArray[np.intp], Times]:
         """With a row for each device: its state's number at each time, and how long that had lasted."""
         index = self._places.searchsorted(self._offsets + (times - self._start), "right") - 1
         numbers = self._numbers[index]
-        if without in self._rows:
-            numbers[self._rows[without]] = 0
+        numbers[[self._rows[key] for key in without if key in self._rows]] = 0
         return numbers, times - self._times[index]

@@ -247,3 +247,16 @@ def test_a_run_that_a_guessed_automation_answered_speaks_neither_way():
     analysis = analysed(events)
     [offer] = analysis.offers()
     assert offer.needless == analysis.automated_actions()[0].runs > 0 and offer.wanted == offer.runs
+
+
+def test_a_lamp_that_goes_on_at_any_time_of_the_evening_has_no_timed_habit():
+    """A run late in its hours is always needless or wanted."""
+    rng, events = random.Random(0), []
+    for lamp in range(8):
+        for day in range(84):
+            time = day * DAY + rng.uniform(18, 21) * HOUR
+            events += [
+                at(time, f"light.l{lamp}", "on"),
+                at(time + rng.uniform(1, 5) * HOUR, f"light.l{lamp}", "off"),
+            ]
+    assert sentences(events) == []
