@@ -24,6 +24,7 @@ _WORTH_TELLING = 0.5  # the share of runs that must be wanted for a habit to be 
 _MIDDLE = 0.8  # the share of people's times that make up a habit's spread
 _TIMES_CHANCE, _ABOVE_CHANCE = 1.5, 6.0  # how many times chance a habit must reach, and with what evidence
 _MACHINE_WAIT, _MACHINE_TIME = 1.0, 60.0  # seconds; people spread wider after a cue, and about a time of day
+_FEW = 5  # so few waits may lie close together by luck, and are taken to fill the whole five minutes
 _TIMER_SPREAD = 0.35  # of its length; a lamp that is left on for less regular times has no timer's habit
 _TIMER_SHARE = 0.4  # of the times that a device is turned off, which such a timer must account for
 _DOUBTFUL = 0.3  # the share of a habit's actions that may be wired to something, or undo an automation
@@ -164,6 +165,7 @@ class HabitSearch:
         if timer and (spread > _TIMER_SPREAD * timer or test.hits < _TIMER_SHARE * done):
             return False
         rate = done / max(self._index.seconds_possible(action, *test.period), 1)
+        spread = max(spread, AFTER_CUE * _FEW / max(test.hits, _FEW))
         chance, hits = min(max(-math.expm1(-rate * spread), 1e-6), 0.99), round(_MIDDLE * test.hits)
         return (
             hits >= _TIMES_CHANCE * chance * test.runs

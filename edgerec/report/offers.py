@@ -122,7 +122,7 @@ class OfferSearch:
         """Why trust allows no automation. A level that a file gave as a state is judged in both forms."""
         home = self._index.home
         for form in (action, self._index.states[action].action):
-            if not self._trust.is_free(home, form):
+            if not self._trust.may_automate(home, form):
                 return self._trust.judge(home, form).why
         return None
 
