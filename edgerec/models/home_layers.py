@@ -66,7 +66,8 @@ class HomeLayers(nn.Module):
             + (on_own * own).sum(-1)
             + self.shared_weights(joint).squeeze(-1)
         )
-        return correction
+        # Where no known state is present, as in another home, these layers know nothing.
+        return correction * (batch["states"].amax(-1, keepdim=True) >= 0)
 
     def _situation(self, batch: Batch) -> Tensor:
         ages, events, time = batch["states"], batch["events"], batch["time"]

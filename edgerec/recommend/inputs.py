@@ -56,7 +56,8 @@ class InputReader:
             scope, inputs = scope or home.household, {}
             choices, habits = features.candidates(scope, now)
             if self._known is not None:
-                inputs = self._known.read(scope, now)
+                # The layers with ids are trained on the household's events, and would misread a part of them.
+                inputs = self._known.read(scope, now) if scope is home.household else self._known.blank()
                 ids = self._known.ids([scope.actions.states[choice] for choice in choices.tolist()])
                 habits = np.concatenate((habits, np.array(ids, np.float32)[:, None]), 1)
             inputs["habits"] = habits if self._habits is None else habits.take(self._habits, 1)

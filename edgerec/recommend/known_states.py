@@ -26,6 +26,15 @@ class KnownStates:
         find = self._ids.get
         return [find((state.device.key, state.name), 0) for state in states]
 
+    def blank(self) -> dict[str, NDArray[np.float32]]:
+        """Inputs in which no state is present. A tuned model then ranks as the starter does."""
+        states = np.full(len(self._ids), NOT_NOW, np.float32)
+        return {
+            "states": states,
+            "events": np.zeros((LATEST, 2), np.float32),
+            "time": np.zeros(2, np.float32),
+        }
+
     def read(self, scope: Scope, now: float) -> dict[str, NDArray[np.float32]]:
         """The inputs named in `INPUTS`. An age is log(1 + seconds)."""
         present, times = scope.recent_states.present()
