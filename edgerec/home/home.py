@@ -10,7 +10,7 @@ from edgerec.home.details import UsualDetails
 from edgerec.home.habits.action_columns import MAX_ACTIONS
 from edgerec.home.habits.activity import Activity
 from edgerec.home.habits.count_table import MAX_CELLS
-from edgerec.home.habits.relevance import ChangeLog
+from edgerec.home.habits.relevance import PeriodLog
 from edgerec.home.habits.scope import Scope, taken_back
 from edgerec.home.habits.viewer_scopes import ViewerScopes
 from edgerec.home.patterns.patterns import Patterns
@@ -43,7 +43,7 @@ class Home(HomeTracker):
         self.patterns = Patterns(self.clock)
         self.last_id: str | None = None
         self.reached = 0.0  # the latest time that it was advanced to
-        self._change_log = ChangeLog()
+        self._period_log = PeriodLog()
         self._unseen_times: deque[float] = deque()  # of the changes of the last `LEAD` seconds
         self._seen_time = 0.0  # of the change before those
 
@@ -71,11 +71,11 @@ class Home(HomeTracker):
     def _apply(self, change: Change) -> None:
         self.advance(change.time)
         household, viewers = self.household, self.viewers
-        if change.time >= self._change_log.ends:
-            period = self._change_log.close(change.time)
-            for scope in (household, *viewers.all):
-                scope.review(period)
-        self._change_log.add(change)
+        if change.time >= self._period_log.ends:
+            period = self._period_log.close(change.time)
+            household.review(period)
+            viewers.review(period)
+        self._period_log.add(change)
         unseen = self._unseen_times
         while unseen and unseen[0] <= change.time - LEAD:
             self._seen_time = unseen.popleft()
@@ -103,6 +103,9 @@ class Home(HomeTracker):
             self.reached = now
         self.household.advance(now)
         self.activity.advance(now)
+        if now > self.time:  # no event is waiting for its list, so rooms and people can learn too
+            for scope in self.viewers.all:
+                scope.advance(now)
 
     def scopes_of(self, viewer: Viewer) -> list[Scope]:
         """The scopes that the viewer's person and room have, if any, brought up to date."""

@@ -28,7 +28,7 @@ _HALF_LIFE = 60 * DAY
 _MOST_CHANGES = 20_000  # in one period, which a flood ends early; this bounds memory
 
 
-class Period(NamedTuple):
+class PeriodChanges(NamedTuple):
     """The changes of a finished period."""
 
     seconds: float
@@ -37,7 +37,7 @@ class Period(NamedTuple):
     devices: list[Device]  # all that have ever changed, in a fixed order
 
 
-class ChangeLog:
+class PeriodLog:
     """Collects the times at which devices change, one period at a time."""
 
     def __init__(self) -> None:
@@ -57,10 +57,12 @@ class ChangeLog:
             if len(self._times) >= _MOST_CHANGES:
                 self.ends = time
 
-    def close(self, now: float) -> Period:
+    def close(self, now: float) -> PeriodChanges:
         """Hand over the finished period, and begin the one that holds `now`."""
         seconds = PERIOD if len(self._times) < _MOST_CHANGES else max(now - self._times[0], BURST)
-        period = Period(seconds, np.array(self._times), np.array(self._changed, np.intp), list(self._numbers))
+        period = PeriodChanges(
+            seconds, np.array(self._times), np.array(self._changed, np.intp), list(self._numbers)
+        )
         self._times, self._changed, self._logged = [], [], {}
         self.ends = (now // PERIOD + 1) * PERIOD
         return period
@@ -80,7 +82,7 @@ class Relevance:
     def note_action(self, time: float) -> None:
         self._action_times.append(time)
 
-    def review(self, period: Period, is_own_sensor: Callable[[Device], bool]) -> bool:
+    def review(self, period: PeriodChanges, is_own_sensor: Callable[[Device], bool]) -> bool:
         """Count a finished period. False if it held no action, and so says nothing."""
         actions, self._action_times = np.array(self._action_times), []
         if not len(actions):

@@ -9,7 +9,7 @@ from edgerec.home.habits.action_columns import ActionColumns
 from edgerec.home.habits.contexts import HabitContext, context_at
 from edgerec.home.habits.counters import HabitCounters, Lesson
 from edgerec.home.habits.recent_states import RecentStates
-from edgerec.home.habits.relevance import Period, Relevance
+from edgerec.home.habits.relevance import PeriodChanges, Relevance
 from edgerec.home.habits.window import Window
 
 
@@ -102,7 +102,7 @@ class Scope:
             self._learn(self.lesson)
             self.lesson = None
 
-    def review(self, period: Period) -> None:
+    def review(self, period: PeriodChanges) -> None:
         """Judge again which devices to follow, and drop the states of the others."""
         if self.relevance.review(period, lambda device: device.kind == "sensor" and self.owns(device)):
             for states in (self.recent_states, self._seen):

@@ -6,6 +6,7 @@ from functools import lru_cache
 from edgerec.home.change import Change
 from edgerec.home.clock import DAY, LocalClock
 from edgerec.home.devices.device import Device, State
+from edgerec.home.habits.relevance import PeriodChanges
 from edgerec.home.habits.scope import Scope
 from edgerec.home.habits.shares import PersonShares
 from edgerec.home.viewer import Viewer
@@ -54,6 +55,7 @@ class ViewerScopes:
         self.all: list[Scope] = []
         self.shares = PersonShares(household.actions.width)
         self._household = household
+        self._followers: dict[tuple[Device, str | None, str], list[Scope]] = {}  # a cache for `apply`
         self._taught: dict[Device, list[Scope]] = {}  # by each device's last action, which may be amended
 
     def find(self, viewer: Viewer) -> list[Scope]:
@@ -71,6 +73,7 @@ class ViewerScopes:
             self._taught.get(change.amends.device, []) if change.amends else self._scopes_for(change, column)
         )
         self._taught[device] = scopes
+        self._followers.pop((device, device.area, device.kind), None)
         for scope in scopes:
             scope.take_action(change, listed)
 
@@ -84,9 +87,19 @@ class ViewerScopes:
 
     def apply(self, change: Change) -> None:
         device = change.state.device
+        if not self.all:
+            return
+        key = (device, device.area, device.kind)
+        if (followers := self._followers.get(key)) is None:
+            followers = [scope for scope in self.all if scope.follows(device) or scope.actions.has(device)]
+            self._followers[key] = followers
+        for scope in followers:
+            scope.apply(change, followed=True)
+
+    def review(self, period: PeriodChanges) -> None:
         for scope in self.all:
-            if scope.follows(device) or scope.actions.has(device):
-                scope.apply(change, followed=True)
+            scope.review(period)
+        self._followers.clear()
 
     def _scopes_for(self, change: Change, column: int) -> list[Scope]:
         device, time = change.state.device, change.time
@@ -121,5 +134,6 @@ class ViewerScopes:
                 del scopes[idlest]
                 self._taught.clear()
             scopes[name] = make(self._household.clock, name)
+            self._followers.clear()
             self.all = [*self.rooms.values(), *self.people.values()]
         return scopes[name]
