@@ -12,12 +12,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
-from benchmarks.speed.bench import BROKER, SIZES, Bench, resident
+from benchmarks.speed.bench import BROKER, SIZES, Bench, python, resident
 from edgerec.daemon.web.keys import Grant, KeyStore
 from edgerec.demo.embedded_broker import HOST, free_port
 from tests.support.brokers import Client, daemon, mosquitto
 from tests.support.web_hub import chromium, raw
 
+_SIZE = "small"  # whose lists are the quickest, so that the web app's share is the largest
 PAGES, PEOPLE = 20, 5
 ROUNDS, BLOCK = 400, 40  # the cases take turns in blocks, so that a slow minute hits all alike
 # Seconds between events. In a burst, many pages share lists; after the longer pause, each event has one.
@@ -73,25 +74,25 @@ class _Home:
 
 
 def measure(bench: Bench) -> None:
-    for size in ("small",):
-        print(f"  {size} home", flush=True)
-        with mosquitto(settings=BROKER) as broker, Client(broker) as client:
-            with daemon(broker, bench.state(size)) as process:
-                client.wait_status("online", 600)
-                home = _Home(client, SIZES[size][0], bench.seed)
-                home.prepare()
-                [home.switch() for _ in range(BLOCK)]
-                without = resident(process.pid)
-            client.wait_status("offline")
-            state, port = bench.state(size), free_port()
-            with daemon(broker, state, "--web", f"{HOST}:{port}") as process:
-                client.wait_status("online", 600)
-                home.prepare()
-                _round_trips(home, state, port)
-                loaded = _page_bytes(state, port)
-                added = resident(process.pid) - without
-        print(f"    --web adds {added:.1f} MiB to {without:.1f}, after all four pages and {PAGES} streams")
-        print(f"    Now loads in {loaded / 1024:.1f} KiB, with headers and its first list", flush=True)
+    # Compiling a module takes memory, which neither daemon may be charged with.
+    python("-c", "import edgerec.daemon.mqtt.source, edgerec.daemon.serving, edgerec.daemon.web.server")
+    with mosquitto(settings=BROKER) as broker, Client(broker) as client:
+        with daemon(broker, bench.state(_SIZE)) as process:
+            client.wait_status("online", 600)
+            home = _Home(client, SIZES[_SIZE][0], bench.seed)
+            home.prepare()
+            [home.switch() for _ in range(BLOCK)]
+            without = resident(process.pid)
+        client.wait_status("offline")
+        state, port = bench.state(_SIZE), free_port()
+        with daemon(broker, state, "--web", f"{HOST}:{port}") as process:
+            client.wait_status("online", 600)
+            home.prepare()
+            _round_trips(home, state, port)
+            loaded = _page_bytes(state, port)
+            added = resident(process.pid) - without
+    print(f"    --web adds {added:.1f} MiB to {without:.1f}, after all four pages and {PAGES} streams")
+    print(f"    Now loads in {loaded / 1024:.1f} KiB, with headers and its first list", flush=True)
 
 
 def _round_trips(home: _Home, state: Path, port: int) -> None:
