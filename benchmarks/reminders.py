@@ -8,6 +8,7 @@ import random
 import sys
 from collections import Counter
 from datetime import UTC, tzinfo
+from pathlib import Path
 from statistics import mean, median
 from zoneinfo import ZoneInfo
 
@@ -24,7 +25,7 @@ from tests.support.helpers import HOMES
 
 DAYS, LEARNING = 49, 14 * DAY
 IN_TIME = 45 * 60
-LEFT_OUT = 0.08  # of the days, for a habit that is added to a real home
+LEFT_OUT = 0.1  # of the days, for a habit that is added to a real home
 
 
 def timeline_of(events: list[Event], zone: tzinfo = UTC, *, all_changes: bool = False) -> Timeline:
@@ -66,11 +67,15 @@ def family_lapses(seeds: range) -> None:
 def with_lock(history: History, minutes: float, rng: random.Random) -> tuple[list[Event], list[Lapse]]:
     """Adds a lock that is opened each morning and locked at about 22:30, on the days with any action."""
     lived = sorted({date_of(change.time, history.zone) for change in Timeline(history).people})
+    whereabouts = [event for event in history.events if event.device.startswith("person.")]
     added, lapses = [], []
     for day in lived:
         start = start_of(day, history.zone)
         night = start + 18.5 * 3600 + rng.gauss(0, minutes * 60)
         added.append(Event(start + rng.uniform(3, 5) * 3600, "lock.back_door", "unlocked"))
+        latest = [event.state for event in whereabouts if event.time < night][-1:]
+        if latest not in ([], ["home"], ["on"]):
+            continue  # nobody is there to lock it, or to forget to
         if rng.random() < LEFT_OUT:
             lapses.append(Lapse(night, "lock.back_door", "locked", "bedtime"))
         else:
@@ -84,7 +89,7 @@ def real_homes(seed: int) -> None:
     for history in histories:
         start = history.events[0].time
         found = [assistance(Timeline(history, all_changes=all_), start) for all_ in (False, True)]
-        print(f"  {history.name}:", *(one["reminders"]["per_week"] for one in found), found[0]["routines"])
+        print(f"  {Path(history.name).stem}:", *(one["reminders"]["per_week"] for one in found))
     print("Real homes with a nightly lock added, and left out now and then")
     for minutes in (10, 20):
         found = []
@@ -122,7 +127,7 @@ def report(title: str, figures: list[dict]) -> None:
 
 
 if __name__ == "__main__":
-    first, count = (*map(int, sys.argv[1:]), *(7000, 8)[len(sys.argv) - 1 :])
+    first, count = (*map(int, sys.argv[1:]), *(8000, 6)[len(sys.argv) - 1 :])
     family_lapses(range(first, first + count))
     real_homes(first)
     untouched(range(first, first + count))

@@ -10,7 +10,7 @@ from edgerec.home.viewer import Viewer
 from edgerec.home.wording import device_name, happening
 from edgerec.recommend.lists import Reminder
 from edgerec.recommend.offers import offer
-from edgerec.recommend.routines import is_in_area
+from edgerec.recommend.routines import is_in_area, placed
 from edgerec.recommend.trust import Trust
 
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -21,7 +21,7 @@ def reminders_for(home: Home, now: float, trust: Trust, viewer: Viewer) -> list[
     overdue = home.patterns.overdue(now)
     if not overdue or home.answers.paused:
         return []
-    automated = home.automations.imminent(now)
+    automated, viewer = home.automations.imminent(now), placed(home, viewer)
     reminders: dict[str, Reminder] = {}
     for one in sorted(overdue, key=lambda one: one.since):
         state, action = one.state, one.state.action

@@ -22,6 +22,7 @@ def routines_for(home: Home, now: float, trust: Trust, viewer: Viewer) -> list[R
         return []
     routines: list[Routine] = []
     offered: set[State] = set()
+    viewer = placed(home, viewer)
     left = {learnt: _open_steps(home, steps, now, trust, viewer) for learnt, steps in timely.items()}
     for learnt, steps in sorted(left.items(), key=lambda entry: -len(entry[1])):
         if len(steps) < 2 or len(offered.intersection(steps)) * 2 >= len(steps):
@@ -36,7 +37,7 @@ def routines_for(home: Home, now: float, trust: Trust, viewer: Viewer) -> list[R
 def find_routine(home: Home, routine_id: str, now: float, trust: Trust, viewer: Viewer) -> Routine | None:
     """The routine with this id, timely or not, with the steps that a press may perform now."""
     learnt = home.patterns.routines(now).by_id.get(routine_id)
-    steps = _open_steps(home, learnt.steps, now, trust, viewer) if learnt else []
+    steps = _open_steps(home, learnt.steps, now, trust, placed(home, viewer)) if learnt else []
     return _worded(home, learnt, steps, now, trust, viewer.person) if learnt and steps else None
 
 
@@ -50,6 +51,13 @@ def _open_steps(home: Home, steps: list[State], now: float, trust: Trust, viewer
         and (viewer.area is None or is_in_area(step, viewer.area))
         and trust.is_free(home, step.action, viewer.person)
     ]
+
+
+def placed(home: Home, viewer: Viewer) -> Viewer:
+    """A room in which nobody has used a device starts from the household's list."""
+    if viewer.area is None or any(is_in_area(state, viewer.area) for state in home.actions.columns):
+        return viewer
+    return Viewer(viewer.person)
 
 
 def is_in_area(state: State, area: str) -> bool:

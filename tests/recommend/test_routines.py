@@ -86,6 +86,7 @@ def test_it_is_for_its_own_people_and_for_the_viewers_room():
     assert offered(engine, person="b") == []
     assert offered(engine, area="living_room") == [STEPS[1:3]]
     assert offered(engine, area="Hall") == []
+    assert offered(engine, area="New room") == [STEPS]
 
 
 @pytest.mark.parametrize(("answer", "tomorrow"), [("dismiss", [STEPS]), ("never", [])])

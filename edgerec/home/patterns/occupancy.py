@@ -33,7 +33,8 @@ class Occupancy:
             if any(self._is_home.values()) == self.all_out:
                 self.absences.append(time)
         elif change.role in ("person", "accepted"):
-            self._actions.append(time)
+            if not self._actions or time - self._actions[-1] >= 1:  # which bounds a day's entries
+                self._actions.append(time)
         elif (
             change.role == "context"
             and not (state.resting or state.band)

@@ -23,7 +23,7 @@ _OFTEN = 6  # times a day. An action that is taken more often falls into any hou
 _UNSEEN_ALARMS = 1  # added to the alarms of the past days, since the best of many habits has been lucky
 
 _PUNCTUAL = 50 * MINUTE  # the span that holds four fifths of a punctual habit's times
-_PROMPT = 42 * MINUTE  # how long after an early day's time a punctual habit is overdue, at the latest
+_PROMPT = 38 * MINUTE  # how long after an early day's time a punctual habit is overdue, at the latest
 _AFTER_EARLY_CUE = 35 * MINUTE
 _MARGIN = 45 * MINUTE  # by which a day may be earlier or later than most, and still count
 _LIVELY = 0.3  # the share of a quiet day's signs of life that shows that somebody is at home
