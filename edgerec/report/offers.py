@@ -130,6 +130,9 @@ class OfferSearch:
         """An offer for the same occasion takes in the new one's steps, if it passes the test with them."""
         for place, offer in enumerate(offers):
             apart = any(clash(*pair) for pair in product(offer.habit.actions, new.habit.actions))
+            apart |= any(
+                action.device == getattr(offer.habit.trigger, "device", "") for action in new.habit.actions
+            )
             if offer.tested and not apart and self._conflicts.same_occasion(offer.habit, new.habit):
                 # Its "if it is off" would now hold back the other steps too.
                 own = InState(offer.habit.actions[0].device, "off")

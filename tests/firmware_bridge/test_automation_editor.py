@@ -2,9 +2,11 @@ import json
 import logging
 import socket
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from websockets.exceptions import ConnectionClosed
 from websockets.server import ServerProtocol
 from websockets.sync.server import ServerConnection
 
@@ -22,7 +24,8 @@ class Handler(BaseHTTPRequestHandler):
     def handle(self):
         if self.request.recv(3, socket.MSG_PEEK) != b"GET":
             return super().handle()
-        with ServerConnection(self.request, ServerProtocol(logger=logging.Logger("quiet", 99))) as api:
+        protocol = ServerProtocol(logger=logging.Logger("quiet", 99))
+        with suppress(ConnectionClosed), ServerConnection(self.request, protocol) as api:
             api.handshake()
             api.send('{"type": "auth_required"}')
             api.recv()
