@@ -37,6 +37,7 @@ EXAMPLES_A_HOME = 2000
 MOST_EVENTS = 80_000  # of a home; the few that have more would take most of the time
 RECIPE = Recipe(learning_rate=2e-3, batch=512, epochs=12, patience=3)
 RESUMED_RECIPE = Recipe(learning_rate=3e-4, batch=512, epochs=3, patience=3)  # gentle, to keep what it knows
+_HOMES_FOR_THRESHOLD = 40  # a resumed run with fewer validation homes keeps the threshold that it has
 LOWEST_THRESHOLD = 0.55  # real homes are less regular than simulated ones
 
 
@@ -81,13 +82,16 @@ def train_starter(homes: int, *, resume: bool = False, jobs: int | None = None) 
     fit(model, next_action, actions[0], actions[1], RESUMED_RECIPE if resume else RECIPE, title="starter")
     fit(model.soon, acts_soon, activity[0], activity[1], SOON_RECIPE, title="soon", pretrained=resume)
 
-    appearances = [
-        score(timeline, {"starter": EagerModel(model)}, len(timeline.targets), part.minutes)[
-            "starter"
-        ].appearances
-        for timeline, part in zip(map(_timeline, range(held)), parts, strict=False)
-    ]
-    model.info = replace(model.info, confident_at=choose_threshold(appearances, LOWEST_THRESHOLD, share=0.9))
+    if not resume or held >= _HOMES_FOR_THRESHOLD:
+        appearances = [
+            score(timeline, {"starter": EagerModel(model)}, len(timeline.targets), part.minutes)[
+                "starter"
+            ].appearances
+            for timeline, part in zip(map(_timeline, range(held)), parts, strict=False)
+        ]
+        model.info = replace(
+            model.info, confident_at=choose_threshold(appearances, LOWEST_THRESHOLD, share=0.9)
+        )
     samples = [sample for part in parts for sample in part.samples]
     return Checkpoint(model, thin(samples, 5 * SAMPLES, np.random.default_rng(0)))
 
