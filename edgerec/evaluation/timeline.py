@@ -112,7 +112,7 @@ class Timeline:
         """Record the tracker's next change."""
         if state := taken_back(change):
             self._take_back(state.device)
-        elif change.amends:
+        elif change.amends and change.amends.device in self._latest:  # else that action was taken back
             action, target = self._latest[change.state.device] = self._latest[change.amends.device]
             action.state = change.state
             if target:

@@ -16,6 +16,7 @@ from edgerec.home.habits.viewer_scopes import ViewerScopes
 from edgerec.home.patterns.patterns import Patterns
 from edgerec.home.presence import Presence
 from edgerec.home.tracker import HomeTracker
+from edgerec.home.travels import Travels
 from edgerec.home.viewer import Viewer
 from firmware_bridge.event import Event
 
@@ -41,6 +42,7 @@ class Home(HomeTracker):
         self.presence = Presence()
         self.details = UsualDetails(self.clock)
         self.patterns = Patterns(self.clock)
+        self._travels = Travels()
         self.last_id: str | None = None
         self.reached = 0.0  # the latest time that it was advanced to
         self._period_log = PeriodLog()
@@ -65,7 +67,12 @@ class Home(HomeTracker):
         if change is not None:
             if change.effect is not None:
                 self._apply(change.effect)
-            self._apply(change)
+            if change.state.device.kind != "control":
+                self._apply(change)
+            else:
+                self._settle_travels(change.time)
+                for told in self._travels.pass_on(change):
+                    self._apply(told)
         return change
 
     def _apply(self, change: Change) -> None:
@@ -99,6 +106,7 @@ class Home(HomeTracker):
 
     def advance(self, now: float) -> None:
         """Let time pass. How often this is called makes no difference."""
+        self._settle_travels(now)
         if now > self.reached:
             self.reached = now
         self.household.advance(now)
@@ -106,6 +114,11 @@ class Home(HomeTracker):
         if now > self.time:  # no event is waiting for its list, so rooms and people can learn too
             for scope in self.viewers.all:
                 scope.advance(now)
+
+    def _settle_travels(self, now: float) -> None:
+        if now >= self._travels.due:
+            for position in self._travels.stopped(now):
+                self._apply(position)
 
     def scopes_of(self, viewer: Viewer) -> list[Scope]:
         """The scopes that the viewer's person and room have, if any, brought up to date."""
