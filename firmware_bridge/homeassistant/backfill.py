@@ -1,6 +1,6 @@
 """The past, from Home Assistant's history for the states and its logbook for their causes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from operator import attrgetter
@@ -22,6 +22,7 @@ T = TypeVar("T")
 _OVERLAP = 0.001  # both ends of a query are exclusive
 _COMMIT_SECONDS = 30.0  # the recorder commits every 5 s by default
 _CLOCK_ERROR = 30 * 86400.0  # seconds that a hub without a battery clock may be behind after it starts
+_SILENCE = 14 * 86400.0  # seconds without a row, before which the recorder is taken to have none
 _WITH_ATTRIBUTES = (set(LEVEL_OF) - {"light"}) | {"event"}  # the recorder keeps no brightness
 
 
@@ -40,6 +41,20 @@ class Backfill:
         self._rich = [e.id for e in wanted if e.domain in _WITH_ATTRIBUTES]
         self._plain = [e.id for e in wanted if e.domain not in _WITH_ATTRIBUTES]
         self._first = True
+
+    def oldest(self, known: float, limit: float) -> float:
+        """Where the recorder's past begins, between `limit` and `known`. No API tells, so this walks back."""
+        entities = [entity for entity in self._plain + self._rich if not entity.startswith("sensor.")]
+        while known > limit:
+            start = max(known - _SILENCE, limit)
+            span = {"start_time": _iso(start), "end_time": _iso(known), "include_start_time_state": False}
+            times = [
+                row.when for row in self._history(entities, span, rich=False) if start < row.when < known
+            ]
+            if not times:
+                break
+            known = min(times) - 1
+        return max(known, limit)
 
     def fetch(self, start: float, end: float | None) -> list[LogbookEntry]:
         """What came after `start`, up to `end`. The first call begins with the states at `start`."""
@@ -63,7 +78,9 @@ class Backfill:
         inside = [entry for entry in entries if start < entry.when <= end]
         return [*found.values(), *sorted(inside, key=attrgetter("when"))]
 
-    def _history(self, entities: list[str], span: dict[str, str], *, rich: bool) -> Iterator[LogbookEntry]:
+    def _history(
+        self, entities: list[str], span: Mapping[str, object], *, rich: bool
+    ) -> Iterator[LogbookEntry]:
         if not entities:
             return
         options = dict.fromkeys(("no_attributes", "significant_changes_only", "minimal_response"), not rich)

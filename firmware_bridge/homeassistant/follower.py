@@ -17,6 +17,7 @@ from firmware_bridge.homeassistant.backfill import Backfill, latest_time
 from firmware_bridge.homeassistant.calls import read_call
 from firmware_bridge.homeassistant.entities import text
 from firmware_bridge.homeassistant.presses import ASSISTANT_TYPES, PRESS_TYPES, RUN
+from firmware_bridge.homeassistant.recorded_lights import recorded_lights
 from firmware_bridge.homeassistant.records import (
     NO_CONTEXT,
     Context,
@@ -30,12 +31,14 @@ from firmware_bridge.homeassistant.translator import Translator
 
 T = TypeVar("T")
 
-FIRST_DAYS = 10  # what the recorder keeps by default
-MAX_DAYS = 60
+FIRST_DAYS = 10  # what the recorder keeps by default. Further back, it is first asked how much it has
 CHUNK = 2 * 3600.0  # seconds of the past in one request
 
 _STARTING = ("NOT_RUNNING", "STARTING", "STOPPING", "FINAL_WRITE", "STOPPED")
 ADMIN_TYPES = ("call_service", RUN, *PRESS_TYPES, *ASSISTANT_TYPES)  # nobody else may subscribe to these
+_LOADED = "component_loaded"
+_INTEGRATION = "edgerec"
+_SETTLED = 300.0  # seconds after which the daemon files an event as past, and does not take it for a new one
 _SUPERVISOR = "Supervisor"  # the name of the user that every app's calls carry
 
 
@@ -48,7 +51,16 @@ class _Fired(msgspec.Struct, gc=False):
 class _Config(msgspec.Struct):
     state: Any = None
     time_zone: Any = None
+    components: Any = None
     unit_system: Any = None
+
+
+class _Component(msgspec.Struct):
+    component: Any = None
+
+
+class _Loaded(msgspec.Struct):
+    data: _Component = msgspec.field(default_factory=_Component)
 
 
 class _User(msgspec.Struct):
@@ -74,8 +86,9 @@ class Follower:
     def __init__(
         self, since: float | None, skipped: Counter[str], put: Callable[[Iterable[Event]], None]
     ) -> None:
-        now = time.time()
-        self._cursor = now - FIRST_DAYS * 86400 if since is None else max(since, now - MAX_DAYS * 86400)
+        self._cursor = since or 0.0
+        self._lacked_integration = False
+        self._backfill: Backfill | None = None  # of the present connection
         self._translator, self._skipped, self._put = Translator(skipped), skipped, put
         self._subscriptions: dict[int | None, str] = {}
         self.time_zone: str | None = None
@@ -93,12 +106,14 @@ class Follower:
         others = self._records(api, "config/auth/list", _User) if user.is_admin else []
         self._translator.program_users = {one.id for one in (user, *others) if one.is_supervisor}
         self._register(api)
-        backfill = Backfill(api, self._translator, [state.entity_id for state in self._states(api)])
+        entities = [state.entity_id for state in self._states(api)]
+        backfill = self._backfill = Backfill(api, self._translator, entities)
+        start = self._cursor = backfill.oldest(_days_ago(FIRST_DAYS), self._cursor)
         # The bulk is read before subscribing, so that no live events pile up behind it.
         while (end := round(self._cursor + CHUNK, 6)) < time.time() - CHUNK / 4:
             self._put(backfill.events(backfill.fetch(self._cursor, end)))
             self._cursor = end
-        self._subscribe(api, (*UPDATES, *ADMIN_TYPES) if user.is_admin else UPDATES)
+        self._subscribe(api, (*UPDATES, _LOADED, *ADMIN_TYPES) if user.is_admin else UPDATES)
         states = self._states(api)
         backfill.await_commit(time.time())
         entries = backfill.fetch(self._cursor, None)
@@ -115,6 +130,10 @@ class Follower:
                         state.entity_id, str(state.state), state.attributes, self._cursor, seed=True
                     )
                 )
+        if user.is_admin and isinstance(config.components, list) and _INTEGRATION in config.components:
+            self._add_light_settings(api, start)
+        else:
+            self._lacked_integration = True
 
     def follow(self, api: Api) -> None:
         """Pass on live events until the connection fails."""
@@ -150,8 +169,18 @@ class Follower:
             api.backlog.clear()
             api.backlog.extend(waiting)
             self._register(api)
+        elif kind == _LOADED:
+            if decode(msgspec.json.Decoder(_Loaded), message.event).data.component == _INTEGRATION:
+                self._add_light_settings(api, self._cursor)
         elif kind is not None:
             self.take_event(kind, message.event, time.time())
+
+    def _add_light_settings(self, api: Api, start: float) -> None:
+        """From `start` on. If the integration is new, for all of the past, which was read without it."""
+        if self._lacked_integration and self._backfill:
+            start = self._backfill.oldest(_days_ago(FIRST_DAYS), 0.0)
+        self._put(recorded_lights(api, self._translator, start, time.time() - _SETTLED))
+        self._lacked_integration = False
 
     def _subscribe(self, api: Api, optional: Iterable[str]) -> None:
         self._subscriptions = {api.subscribe("subscribe_events", event_type="state_changed"): "state_changed"}
@@ -192,6 +221,10 @@ class Follower:
                 new = decode(_fired, message.event).data.new_state
                 return _plausible(new.time(0.0), 0.0) if new else None
         return None
+
+
+def _days_ago(days: float) -> float:
+    return time.time() - days * 86400
 
 
 def _plausible(when: float, otherwise: float) -> float:

@@ -131,7 +131,7 @@ def test_the_past_comes_first_and_every_change_once(home, monkeypatch, caplog):
     monkeypatch.setattr(websocket, "MAX_WAITING", 3)
     monkeypatch.setenv("http_proxy", "http://127.0.0.1:1")
     caplog.set_level(logging.DEBUG)
-    for days in (11, 9, 5, 5, 0.1, 0.001):
+    for days in (70, 20, 11, 9, 5, 5, 0.1, 0.001):  # a silence of over two weeks ends the search
         home.switch(time.time() - days * DAY)
     home.before_answer["logbook/event_stream"] = home.switch  # both recorded and sent
     with HomeAssistant(home.url, TOKEN + "\n", since=None) as source:
