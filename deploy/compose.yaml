@@ -4,7 +4,7 @@ services:
   edgerec:
     build:
       context: ..
-      dockerfile: deploy/Dockerfile
+      target: plain
     image: edgerec:local
     pull_policy: build
     restart: unless-stopped
