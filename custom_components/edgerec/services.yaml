@@ -1,0 +1,9 @@
+get_list:
+  fields:
+    person:
+      selector:
+        entity:
+          domain: person
+    area:
+      selector:
+        area:
