@@ -80,5 +80,10 @@ actions:
           notification_id: edgerec_not_allowed
           title: edgerec
           message: >-
-            An accepted suggestion was not run, because its device is not on the lists of the automation
-            "edgerec: run an accepted suggestion".
+            {%- set by_topic = shown.get('command') is mapping -%}
+            {%- set listed = shown.command.get('topic') if by_topic else shown.target -%}
+            {%- set name = shown.target is string and state_attr(shown.target, 'friendly_name') -%}
+            {#- A notification is Markdown, so what comes from the broker is shown as code. -#}
+            An accepted suggestion for `{{ (name or shown.target) | string | regex_replace('[`\\s]+', ' ') }}` was not run.
+            To allow it, add `{{ listed | string | regex_replace('[`\\s]+', ' ') }}` to the
+            {{ 'command topics' if by_topic else 'entities' }} of the automation "edgerec: run an accepted suggestion".

@@ -1,4 +1,4 @@
-# Dashboard, Edit, Add card, Manual: paste this.
+# On a dashboard of your own (the default Overview takes no cards): Edit, Add card, By card, Manual. Paste this.
 type: vertical-stack
 cards:
   - type: conditional

@@ -1,6 +1,4 @@
-"""edgerec with a real Home Assistant, broker and browser. It takes a few minutes, and runs only on request:
-
-    HASS_PROGRAM=/path/to/hass unshare -rn sh -c 'ip link set lo up; pytest tests/test_real_home_assistant.py'
+"""edgerec's MQTT entities and blueprint in a real Home Assistant. `scripts/home_assistant.py` runs these.
 
 With HASS_SCREENSHOT=FILE it also saves a picture of the dashboard card.
 """
@@ -21,10 +19,9 @@ from edgerec.daemon.mqtt.discovery import NOTHING, discovery_payload, discovery_
 from edgerec.daemon.mqtt.messages import Topics
 from tests.support.brokers import daemon, mosquitto, wait_for
 from tests.support.helpers import ROOT, document
-from tests.support.real_home_assistant import Hass
+from tests.support.real_home_assistant import PROGRAM, Hass, needs_home_assistant
 
-PROGRAM = os.environ.get("HASS_PROGRAM")
-pytestmark = pytest.mark.skipif(not PROGRAM, reason="HASS_PROGRAM does not name Home Assistant's `hass`")
+pytestmark = needs_home_assistant
 
 DEPLOY = ROOT / "deploy" / "home-assistant"
 READING = 2.5  # seconds; a press that comes sooner after a slot has changed does nothing
@@ -152,7 +149,8 @@ def test_a_habit_is_learnt_and_accepted_and_a_restart_teaches_nothing(hass, port
             press_accept(page, "Turn on Hall", os.environ.get("HASS_SCREENSHOT"))
             wait_for(lambda: hass.state("light.hall")["state"] == "on")
             press_accept(page, "Turn on Kitchen")
-            wait_for(lambda: refusals(hass))
+            notice = wait_for(lambda: refusals(hass))[0]["message"]
+            assert "`Kitchen` was not run" in notice and "add `light.kitchen` to the entities" in notice
             assert hass.state("light.kitchen")["state"] == "off"
         assert wait_for(actions) == [("light.hall", "on", "accepted")]
 
@@ -196,6 +194,7 @@ def test_the_blueprint_runs_what_is_listed_and_nothing_else(hass, client):
     accept(target="light.hall", action="light.turn_on", data={"entity_id": "light.kitchen"})
     accept(target="lamp", command={"topic": "zigbee2mqtt/lock/set", "payload": "UNLOCK"})
     assert hass.state("light.hall")["state"] == hass.state("light.kitchen")["state"] == "off" and not sent
+    assert "add `zigbee2mqtt/lock/set` to the command topics" in refusals(hass)[0]["message"]
 
     accept(target="light.hall", action="light.turn_on", data={"brightness_pct": 40})
     wait_for(lambda: hass.state("light.hall")["attributes"].get("brightness") == 102)
