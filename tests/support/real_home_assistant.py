@@ -1,16 +1,23 @@
 """A real Home Assistant in a temporary folder: its process, its users and its API."""
 
 import json
+import os
 import socket
 import subprocess
 import urllib.parse
 import urllib.request
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
+import pytest
 from websockets.sync.client import connect
 
 from edgerec.demo.embedded_broker import HOST
 from tests.support.brokers import wait_for
+
+PROGRAM = os.environ.get("HASS_PROGRAM")
+needs_home_assistant = pytest.mark.skipif(
+    not PROGRAM, reason="needs a real Home Assistant: run `python3 scripts/home_assistant.py`"
+)
 
 PASSWORD = "only-for-this-test"
 _http = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -22,7 +29,9 @@ def is_isolated():
 
 
 class Hass:
-    def __init__(self, program, folder, configuration):
+    def __init__(self, program, folder, configuration, environment=None):
+        # With the repository on its path, it would find the integration without its being installed.
+        self.environment = os.environ | {"PYTHONPATH": ""} | (environment or {})
         self.program, self.folder, self.url = program, folder, f"http://{HOST}:8123"
         self.token = self.process = None
         folder.mkdir(exist_ok=True)
@@ -39,7 +48,7 @@ class Hass:
     def start(self):
         with (self.folder / "output.log").open("a") as log:
             self.process = subprocess.Popen(
-                [self.program, "-c", self.folder, "--skip-pip"], stdout=log, stderr=log
+                [self.program, "-c", self.folder, "--skip-pip"], stdout=log, stderr=log, env=self.environment
             )
         try:
             if self.token is None:
@@ -71,14 +80,26 @@ class Hass:
             return json.load(reply)
 
     def ask(self, kind, token=None, **fields):
+        answer = self.attempt(kind, token, **fields)
+        assert answer["success"], answer
+        return answer["result"]
+
+    def attempt(self, kind, token=None, **fields):
+        """The whole answer, which may be a refusal."""
+        with self.sending(kind, token, **fields) as receive:
+            while (answer := receive())["type"] != "result":
+                pass
+        return answer
+
+    @contextmanager
+    def sending(self, kind, token=None, **fields):
+        """Yields a function that returns the next message."""
         with connect(self.url.replace("http", "ws") + "/api/websocket", proxy=None, max_size=None) as api:
             api.recv()
             api.send(json.dumps({"type": "auth", "access_token": token or self.token}))
             api.recv()
             api.send(json.dumps({"id": 1, "type": kind, **fields}))
-            answer = json.loads(api.recv())
-        assert answer["success"], answer
-        return answer["result"]
+            yield lambda seconds=60: json.loads(api.recv(seconds))
 
     def call(self, service, entity, **data):
         self.rest(f"/api/services/{service.replace('.', '/')}", {"entity_id": entity, **data})
@@ -96,15 +117,20 @@ class Hass:
         )
 
     def read_only_token(self):
-        user = self.ask("config/auth/create", name="edgerec", group_ids=["system-read-only"])["user"]
-        credentials = {"username": "edgerec", "password": PASSWORD}
+        return self.add_user("edgerec", "system-read-only")[1]
+
+    def add_user(self, name, group):
+        """Their id, and a long-lived token."""
+        user = self.ask("config/auth/create", name=name, group_ids=[group])["user"]
+        credentials = {"username": name.lower(), "password": PASSWORD}
         self.ask("config/auth_provider/homeassistant/create", user_id=user["id"], **credentials)
         client = {"client_id": self.url + "/"}
         flow = self.rest(
             "/auth/login_flow", {**client, "handler": ["homeassistant", None], "redirect_uri": self.url + "/"}
         )
         code = self.rest(f"/auth/login_flow/{flow['flow_id']}", {**client, **credentials})["result"]
-        return self.ask("auth/long_lived_access_token", self._redeem(code), client_name="edgerec", lifespan=1)
+        token = self.ask("auth/long_lived_access_token", self._redeem(code), client_name=name, lifespan=1)
+        return user["id"], token
 
     def _onboard(self):
         owner = {"name": "Owner", "username": "owner", "password": PASSWORD, "language": "en"}
