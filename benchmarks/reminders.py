@@ -127,7 +127,7 @@ def report(title: str, figures: list[dict]) -> None:
 
 
 if __name__ == "__main__":
-    first, count = (*map(int, sys.argv[1:]), *(8000, 6)[len(sys.argv) - 1 :])
+    first, count = (*map(int, sys.argv[1:]), *(9000, 5)[len(sys.argv) - 1 :])
     family_lapses(range(first, first + count))
     real_homes(first)
     untouched(range(first, first + count))

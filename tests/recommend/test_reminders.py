@@ -72,6 +72,19 @@ def test_an_unfailing_step_counts_though_its_lamp_is_also_used_at_other_times():
     assert list(ever_due(events, MONDAY + 21 * DAY, MONDAY + 21 * DAY + 23.5 * HOUR)) == [step]
 
 
+def test_a_timer_at_about_the_same_time_does_not_delay_a_reminder():
+    events = []
+    for day in range(21):
+        night = day * DAY + 22.5 * HOUR
+        events += [at(night - 14 * HOUR, "lock.front", "unlocked", cause="person")]
+        events += [at(night, "fan.attic", "on", cause="automation"), at(night + HOUR, "fan.attic", "off")]
+        events += [at(night + (day * 7 % 17 - 7) * 60, *LOCK, cause="person")] * (day < 20)
+    night = MONDAY + 20 * DAY + 22.5 * HOUR
+    engine = engine_after(sorted(events, key=lambda event: event.time)[:-1])
+    (reminder,) = engine.recommend(night + 34 * 60).reminders
+    assert reminder.reason.startswith("Usually done by")
+
+
 def test_a_lone_habit_is_reminded_by_the_clock_after_a_change_to_summer_time():
     zone, rng, events = ZoneInfo("Europe/Berlin"), random.Random(0), []
     for day in range(5, 31):

@@ -74,8 +74,10 @@ class SteadyHabit:
         on_this_weekday = [kept for day, kept in self._kept.items() if (PAST_DAYS - day) % 7 == 0]
         if any(len(some) >= _GIVEN_UP and not any(some) for some in (days[-_GIVEN_UP:], on_this_weekday)):
             return False
-        alike = [self._kept.get(day, False) for day in self._days.alike if day in self._days_at_home]
-        least = max(_LEAST_DAYS + _DAYS_A_MISS * days.count(False), _DAILY * len(self._days_at_home))
+        # A door that has stayed locked all day does not speak against the habit of locking it.
+        judged = self._kept if secures(self.state) else self._days_at_home
+        alike = [self._kept.get(day, False) for day in self._days.alike if day in judged]
+        least = max(_LEAST_DAYS + _DAYS_A_MISS * days.count(False), _DAILY * len(judged))
         return sum(days) >= least and sum(alike) >= max(2, _STEADY_ON_ALIKE * len(alike))
 
     @property
