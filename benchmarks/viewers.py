@@ -11,8 +11,8 @@ import click
 import numpy as np
 from msgspec import structs
 
+from edgerec.evaluation.action_log import Target
 from edgerec.evaluation.scoring import score
-from edgerec.evaluation.timeline import Target
 from edgerec.home.clock import DAY
 from edgerec.home.viewer import HOUSEHOLD, Viewer
 from edgerec.importers.history import load_history

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, tzinfo
 from functools import cached_property
+from typing import TypeVar
 
 from edgerec import arguments
 from edgerec.errors import ArgumentError
@@ -27,6 +28,8 @@ from firmware_bridge.event import Event
 MAX_TOP_K = 100
 LONGEST_GAP = 7 * DAY  # of a longer silence in the events' own time, only the end gets lists
 _REMEMBERED_IDS = 100_000  # by `observe`; the daemon's journal remembers all
+
+Stop = TypeVar("Stop")
 
 
 class Engine:
@@ -147,13 +150,31 @@ class Engine:
             if (self.step(event) or event.feedback) and self.home.time >= since:
                 yield self.list_at(self.home.time, viewer)
 
-    def walk(self, events: Sequence[Event], moments: Sequence[float]) -> Iterator[int]:
+    def walk(self, events: Iterable[Event], moments: Sequence[float]) -> Iterator[int]:
         """Take events in up to each moment in turn, and yield that moment's index."""
-        home, position = self.home, 0
-        for index in sorted(range(len(moments)), key=moments.__getitem__):
-            now = moments[index]
-            while position < len(events) and events[position].time <= now:
-                home.step(events[position])
-                position += 1
-            home.advance(now)
-            yield index
+        stops = sorted((now, index) for index, now in enumerate(moments))
+        return (index for _, index in self.stop_at(events, stops))
+
+    def stop_at(
+        self,
+        events: Iterable[Event],
+        stops: Iterable[tuple[float, Stop]],
+        skimmed: tuple[float, float] = (0.0, 0.0),
+    ) -> Iterator[tuple[float, Stop]]:
+        """Take events in up to each stop's time, and yield the stop. Both must be in time order.
+
+        Between the two times of `skimmed`, no habit is learnt and no list may be made.
+        """
+        home, (start, end), events = self.home, skimmed, iter(events)
+        event = next(events, None)
+        for stop in stops:
+            now = stop[0]
+            while event is not None and event.time <= now:
+                if start < event.time < end:
+                    home.skim(event)
+                else:
+                    home.step(event)
+                event = next(events, None)
+            if not start < now < end:
+                home.advance(now)
+            yield stop

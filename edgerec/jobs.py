@@ -15,7 +15,7 @@ from edgerec.evaluation.figures import evaluate as figures_of
 from edgerec.evaluation.metrics import hit_rates
 from edgerec.evaluation.timeline import Timeline
 from edgerec.files import check_out
-from edgerec.importers.history import History, load_history
+from edgerec.importers.history import History, stream_history
 from edgerec.recommend.model_file import ModelFile, Scorer
 
 Place = str | os.PathLike[str]
@@ -110,7 +110,9 @@ def _naming_files() -> Iterator[None]:
 
 def _timeline(source: object, timezone: str | tzinfo | None, all_changes: bool) -> Timeline:
     history = (
-        source if isinstance(source, History) else load_history(arguments.path("history", source), timezone)
+        source
+        if isinstance(source, History)
+        else stream_history(arguments.path("history", source), timezone).spooled()
     )
     return Timeline(history, all_changes=all_changes)
 

@@ -34,10 +34,10 @@ def command(
 ) -> None:
     """Score models and the baselines on a history."""
     from edgerec.evaluation.text import full_text
-    from edgerec.importers.history import load_history
+    from edgerec.importers.history import stream_history
     from edgerec.jobs import evaluate
 
-    loaded = load_history(history, timezone, bases=bases, mapping=mapping)
+    loaded = stream_history(history, timezone, bases, mapping).spooled()
     document = evaluate(loaded, names, all_changes=all_changes, seed=seed)
     if as_json:
         options.print_json(document)

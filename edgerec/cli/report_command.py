@@ -32,7 +32,7 @@ def command(
     mapping: Path | None,
 ) -> None:
     """Show what was learnt from a history, and the automations that would have been right."""
-    from edgerec.importers.history import load_history
+    from edgerec.importers.history import stream_history
     from edgerec.recommend.model_file import ModelFile
     from edgerec.recommend.trust import Trust
     from edgerec.report.build import build_report
@@ -47,7 +47,7 @@ def command(
         inputs = list(history.glob("journal.*")) if history.is_dir() else [history]
         check_out(out, *inputs, *([model] if model else []))
     scorer = ModelFile.open(model)
-    events = load_history(history, timezone, bases=bases, mapping=mapping)
+    events = stream_history(history, timezone, bases, mapping).spooled()
     report = build_report(events, scorer, trust=Trust(allow, never), all_changes=all_changes)
     if out is not None:
         with replacing(out, mode=0o600) as stream:  # it tells when people are home

@@ -81,6 +81,8 @@ class ActionLog:
             self.people.remove_recent(action)
             self.targets.remove_recent(target)
         elif change.amends:
+            if change.amends.device not in self._latest:  # that action was taken back
+                return
             action, target = self._latest[change.state.device] = self._latest[change.amends.device]
             action.state = change.state
             if target:

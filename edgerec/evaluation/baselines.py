@@ -1,8 +1,8 @@
-"""Counting baselines. Each counts targets under one context."""
+"""Counting baselines. Each counts targets under a few contexts."""
 
 from bisect import bisect
-from collections import defaultdict, deque
-from collections.abc import Callable, Hashable
+from collections import deque
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,90 +17,96 @@ from edgerec.recommend.counting import backed_off_rates
 from edgerec.recommend.shortlist import shortlist
 from edgerec.recommend.trust import Trust
 
+BASELINES = ("pop", "daypart", "markov", "markov-gap")
 DAY_PARTS = (6, 12, 18, 22)  # the hours at which Home Assistant's parts of the day begin
-
-Contexts = Callable[[Home, float], tuple[Hashable, ...]]  # from the most general to the most specific
+_DAYPART_MEMORY = 30 * DAY
+_WHOLE_DAY = len(DAY_PARTS)  # the row of `daypart`'s counts that sums the parts
 
 
 class _Target(NamedTuple):
     time: float
     contexts: tuple[Hashable, ...]
+    part: int
     possible: NDArray[np.bool_]
     action: Action
 
 
-class Counting:
-    """A baseline that ranks by how often each action was the target in the present contexts."""
+class Baselines:
+    """Ranks by how often each action was the target in the present contexts, in each of `BASELINES`' ways.
 
-    def __init__(self, contexts: Contexts, *, per_chance: bool, memory: float | None = None) -> None:
-        """`per_chance` ranks by hits over the times that the action was possible, not by hits alone."""
-        self._contexts, self._per_chance, self._memory = contexts, per_chance, memory
-        # Hits and chances, by the columns of `Home.actions`.
-        self._counts: dict[Hashable, NDArray[np.float32]] = defaultdict(
-            lambda: np.zeros((2, MAX_ACTIONS), np.float32)
-        )
-        self._counted: deque[tuple[_Target, int]] = deque()
+    `pop` and `daypart` go by hits alone, and the others by hits over the times that the action was possible.
+    """
+
+    def __init__(self) -> None:
+        # For each context: hits and chances, by the columns of `Home.actions`.
+        self._counts: dict[Hashable, NDArray[np.float32]] = {}
+        self._by_part = np.zeros((_WHOLE_DAY + 1, MAX_ACTIONS), np.float32)
+        self._remembered: deque[tuple[float, int, int]] = deque()  # the time, part and column of those
         self._open: _Target | None = None
         self._trust = Trust()
 
     def expect(self, home: Home, now: float, action: Action) -> None:
         """Note the target that follows this list. It is counted once it is in the past."""
         self._catch_up(home, now)
-        self._open = _Target(now, self._contexts(home, now), home.actions.possible.copy(), action)
+        self._open = _Target(
+            now, _contexts(home, now), _part(home, now), home.actions.possible.copy(), action
+        )
 
-    def rank(self, home: Home, now: float, top_k: int) -> tuple[list[Action], list[float]]:
+    def rank(self, home: Home, now: float, top_k: int) -> Iterator[tuple[list[Action], list[float]]]:
+        """Each baseline's actions and their probabilities."""
         self._catch_up(home, now)
-        columns = home.actions.possible.nonzero()[0]
-        counts = (self._counts[key].take(columns, 1) for key in self._contexts(home, now))
-        rates = backed_off_rates(
-            ((hits, chances if self._per_chance else hits.sum()) for hits, chances in counts),
-            np.full(len(columns), 1 / max(len(columns), 1)),
+        columns, states = home.actions.possible.nonzero()[0], home.actions.states
+        even = np.full(len(columns), 1 / max(len(columns), 1))
+        overall, after, after_gap = (
+            tuple(self._counts_of(key, home.actions.width).take(columns, 1)) for key in _contexts(home, now)
         )
-        total, states = rates.sum(), home.actions.states
-        ranked = (
-            (states[columns[i]].action, float(rates[i] / total)) for i in (-rates).argsort(kind="stable")
-        )
-        return shortlist(home, now, ranked, top_k, self._trust)
+        parts = (self._by_part[row].take(columns) for row in (_WHOLE_DAY, _part(home, now)))
+        markov = backed_off_rates((overall, after), even)
+        for rates in (
+            backed_off_rates([(overall[0], overall[0].sum())], even),
+            backed_off_rates(((hits, hits.sum()) for hits in parts), even),
+            markov,
+            backed_off_rates([after_gap], markov),
+        ):
+            total = rates.sum().item()
+            order = (-rates).argsort(kind="stable").flat
+            ranked = ((states[columns.item(i)].action, rates.item(i) / total) for i in order)
+            yield shortlist(home, now, ranked, top_k, self._trust)
 
     def _catch_up(self, home: Home, now: float) -> None:
         target, self._open = self._open, None
         if target is not None and (column := home.column(target.action)) is not None:
-            self._add(target, column, 1)
-            if self._memory:
-                self._counted.append((target, column))
-        while self._memory and self._counted and self._counted[0][0].time < now - self._memory:
-            self._add(*self._counted.popleft(), -1)
+            chance = np.zeros(home.actions.width, np.float32)
+            chance[: len(target.possible)] = target.possible
+            chance[column] = 1
+            for key in target.contexts:
+                counts = self._counts_of(key, len(chance))
+                counts[0, column] += 1
+                counts[1] += chance
+            self._count_part(target.part, column, 1)
+            self._remembered.append((target.time, target.part, column))
+        while self._remembered and self._remembered[0][0] < now - _DAYPART_MEMORY:
+            self._count_part(*self._remembered.popleft()[1:], -1)
 
-    def _add(self, target: _Target, column: int, amount: int) -> None:
-        chance = np.zeros(max(len(target.possible), column + 1), np.float32)
-        chance[: len(target.possible)] = target.possible * amount
-        chance[column] = amount
-        for key in target.contexts:
-            hits, chances = self._counts[key]
-            hits[column] += amount
-            chances[: len(chance)] += chance
+    def _count_part(self, part: int, column: int, amount: int) -> None:
+        self._by_part[part, column] += amount
+        self._by_part[_WHOLE_DAY, column] += amount
 
-
-def _pop(home: Home, now: float) -> tuple[Hashable, ...]:
-    return (None,)
-
-
-def _markov(home: Home, now: float) -> tuple[Hashable, ...]:
-    return None, home.window.tokens[0]
-
-
-def _markov_gap(home: Home, now: float) -> tuple[Hashable, ...]:
-    return *_markov(home, now), (home.window.tokens[0], bisect(GAP_EDGES, now - home.window.time))
+    def _counts_of(self, key: Hashable, width: int) -> NDArray[np.float32]:
+        counts = self._counts.get(key)
+        if counts is None or counts.shape[1] < width:
+            narrow, counts = counts, np.zeros((2, width), np.float32)
+            self._counts[key] = counts
+            if narrow is not None:
+                counts[:, : narrow.shape[1]] = narrow
+        return counts
 
 
-def _daypart(home: Home, now: float) -> tuple[Hashable, ...]:
-    """Home Assistant's four parts of the day."""
-    return None, bisect(DAY_PARTS, home.clock.weekday_and_minute(now)[1] // 60) % 4
+def _contexts(home: Home, now: float) -> tuple[Hashable, ...]:
+    """None, the last action, and that with the time since it."""
+    last = home.window.tokens[0]
+    return None, last, (last, bisect(GAP_EDGES, now - home.window.time))
 
 
-BASELINES: dict[str, Callable[[], Counting]] = {
-    "pop": lambda: Counting(_pop, per_chance=False),
-    "daypart": lambda: Counting(_daypart, per_chance=False, memory=30 * DAY),
-    "markov": lambda: Counting(_markov, per_chance=True),
-    "markov-gap": lambda: Counting(_markov_gap, per_chance=True),
-}
+def _part(home: Home, now: float) -> int:
+    return bisect(DAY_PARTS, home.clock.weekday_and_minute(now)[1] // 60) % len(DAY_PARTS)

@@ -1,23 +1,23 @@
 """The whole evaluation of one history, as a JSON document."""
 
 import math
-from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edgerec.errors import TooLittleHistory
-from edgerec.evaluation.assistance import assistance
+from edgerec.evaluation.assistance import Assistance
+from edgerec.evaluation.effort import Effort
 from edgerec.evaluation.metrics import calibration, hit_rates, intervals, mean
-from edgerec.evaluation.scoring import Scores, curve_targets, score
-from edgerec.evaluation.timeline import Target, Timeline
+from edgerec.evaluation.scoring import Scores, Watch, score
+from edgerec.evaluation.timeline import Timeline
+from edgerec.home.change import LEAD
 from edgerec.home.clock import DAY, LocalClock
 from edgerec.recommend.model_file import Scorer
 
 MIN_TARGETS = 10
-MAX_MINUTES = 30_000  # minutes whose lists are checked for confident entries; more are sampled
 
 Document = dict[str, Any]
 
@@ -25,10 +25,11 @@ Document = dict[str, Any]
 def evaluate(timeline: Timeline, models: Mapping[str, Scorer]) -> Document:
     """All are scored on the same targets: the last 20%, less any that one of the models was trained on."""
     timeline.require(MIN_TARGETS, "an evaluation")
-    targets = timeline.targets
-    times = [target.time for target in targets]
+    targets, effort = timeline.targets, Effort(timeline)
+    times = effort.times
     unseen = {
-        name: bisect_right(times, model.info.trained_until or -math.inf) for name, model in models.items()
+        name: int(times.searchsorted(model.info.trained_until or -math.inf, "right"))
+        for name, model in models.items()
     }
     for name, first in unseen.items():
         if first == len(targets):
@@ -36,17 +37,25 @@ def evaluate(timeline: Timeline, models: Mapping[str, Scorer]) -> Document:
                 f"{timeline.history.name} has no action later than the data that {name} was trained on"
             )
     first = max([timeline.test_start, *unseen.values()])
-    clock = LocalClock(timeline.history.zone)
-    days = np.array([clock.local(time) // DAY for time in times], int)
-    days -= days[0] - 1
+    minutes, (earlier, skimmed) = timeline.minutes(first, len(targets)), effort.lead_up(0, first)
+    if len(minutes) > effort.most_minutes:
+        minutes = np.random.default_rng(0).choice(minutes, effort.most_minutes, replace=False)
+    # What is skimmed must not lie in the period of any figure.
+    assistance = Assistance(
+        timeline, times.item(effort.recent(first if skimmed[1] else timeline.test_start)) - LEAD
+    )
+    watch = Watch(assistance.moments(), assistance.look)
+    by_name = score(
+        timeline, models, first, minutes.tolist(), earlier, by_viewer=True, skimmed=skimmed, watch=watch
+    )
 
-    minutes, earlier = timeline.minutes(first, len(targets)), curve_targets(0, first)
-    if len(minutes) > MAX_MINUTES:
-        minutes = np.random.default_rng(0).choice(minutes, MAX_MINUTES, replace=False)
-    scored, tested = np.array([*earlier, *range(first, len(targets))]), slice(len(earlier), None)
-
+    scored = np.concatenate((np.array(earlier, int), np.arange(first, len(targets))))
+    tested, clock = slice(len(earlier), None), LocalClock(timeline.history.zone)
+    days = np.fromiter((clock.local(times.item(index)) // DAY for index in scored), int)
+    days -= int(clock.local(times.item(0)) // DAY) - 1
+    masks = np.fromiter(((t.after_quiet, not t.undoes) for t in targets.starting_at(first)), (bool, 2))
     results = []
-    for name, scores in score(timeline, models, first, minutes.tolist(), earlier, by_viewer=True).items():
+    for name, scores in by_name.items():
         ranks, fair = np.array(scores.ranks), scored >= unseen.get(name, 0)
         error, bins = calibration(scores.top_probabilities[tested], ranks[tested] == 1)
         threshold = models[name].info.confident_at if name in models else None
@@ -57,32 +66,32 @@ def evaluate(timeline: Timeline, models: Mapping[str, Scorer]) -> Document:
                 "intervals": intervals(ranks[tested]),
                 "ece": error,
                 "calibration": bins,
-                "slices": _slices(ranks[tested], targets[first:]),
+                "slices": _slices(ranks[tested], masks),
                 "by_person": _by_viewer({v.person: r for v, r in scores.viewer_ranks.items() if v.person}),
                 "by_room": _by_viewer({v.area: r for v, r in scores.viewer_ranks.items() if v.area}),
                 "confident": threshold and _confident(scores, tested, threshold),
-                "learning_curve": _by_day(ranks[fair], days[scored[fair]]),
+                "learning_curve": _by_day(ranks[fair], days[fair]),
             }
         )
-    return {"targets": len(targets) - first, "results": results, **assistance(timeline)}
+    return {"targets": len(targets) - first, "results": results, **assistance.figures()}
 
 
-def _slices(ranks: NDArray[np.int_], targets: Sequence[Target]) -> Document:
-    masks = {"after_quiet": [t.after_quiet for t in targets], "not_undo": [not t.undoes for t in targets]}
-    return {name: {"targets": sum(mask), **hit_rates(ranks[mask])} for name, mask in masks.items()}
+def _slices(ranks: NDArray[np.int_], masks: NDArray[np.bool_]) -> Document:
+    named = zip(("after_quiet", "not_undo"), masks.T, strict=True)
+    return {name: {"targets": int(mask.sum()), **hit_rates(ranks[mask])} for name, mask in named}
 
 
-def _by_viewer(ranks_of: Mapping[str, list[tuple[int, int]]]) -> Document | None:
+def _by_viewer(ranks_of: Mapping[str, bytearray]) -> Document | None:
     """The hit rates of the viewers' own lists, together and for each. None if there is no such viewer."""
 
-    def figures(pairs: list[tuple[int, int]]) -> Document:
-        own, household = np.array(pairs).T
-        return {"targets": len(pairs), **hit_rates(own), "household_hr@1": mean(household == 1)}
+    def figures(pairs: bytearray) -> Document:
+        own, household = np.array(pairs).reshape(-1, 2).T
+        return {"targets": len(own), **hit_rates(own), "household_hr@1": mean(household == 1)}
 
     if not ranks_of:
         return None
     each = {name: figures(ranks_of[name]) for name in sorted(ranks_of)}
-    return {**figures([pair for pairs in ranks_of.values() for pair in pairs]), "each": each}
+    return {**figures(bytearray().join(ranks_of.values())), "each": each}
 
 
 def _confident(scores: Scores, tested: slice, threshold: float) -> Document:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 RESAMPLES = 1000  # of the bootstrap
+_AT_ONCE = 100  # of them, which bounds memory
 BINS = 10  # of the calibration
 
 
@@ -29,8 +30,11 @@ def intervals(ranks: ArrayLike) -> dict[str, list[float]]:
     for name, values in _per_target(ranks).items():
         starts = np.arange(0, len(values), round(len(values) ** (1 / 3)))
         sums, sizes = np.add.reduceat(values.astype(float), starts), np.diff(starts, append=len(values))
-        drawn = np.random.default_rng(0).integers(len(starts), size=(RESAMPLES, len(starts)))
-        found[name] = np.quantile(sums[drawn].sum(1) / sizes[drawn].sum(1), (0.025, 0.975)).round(4).tolist()
+        rng, means = np.random.default_rng(0), []
+        for _ in range(RESAMPLES // _AT_ONCE):
+            drawn = rng.integers(len(starts), size=(_AT_ONCE, len(starts)))
+            means.append(sums[drawn].sum(1) / sizes[drawn].sum(1))
+        found[name] = np.quantile(means, (0.025, 0.975)).round(4).tolist()
     return found
 
 

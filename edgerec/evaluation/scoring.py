@@ -1,15 +1,19 @@
 """Replays a history once, and records what each model and baseline would have shown."""
 
-import math
-from collections.abc import Collection, Mapping, Sequence
+import heapq
+from array import array
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from edgerec.evaluation.baselines import BASELINES
-from edgerec.evaluation.timeline import Target, Timeline
+from edgerec.engine import Engine
+from edgerec.evaluation.action_log import Target
+from edgerec.evaluation.baselines import BASELINES, Baselines
+from edgerec.evaluation.timeline import Timeline
 from edgerec.home.action import Action
 from edgerec.home.habits.viewer_scopes import area_key
 from edgerec.home.viewer import HOUSEHOLD, Viewer
@@ -17,7 +21,6 @@ from edgerec.recommend.model_file import Scorer
 
 TOP_K = 5
 MISS = TOP_K + 1  # the rank of a target that was not listed
-_CURVE = 4000  # targets: enough for each day's point to be steady
 
 
 class Appearances(NamedTuple):
@@ -32,11 +35,11 @@ class Scores:
     """For each scored target: its rank, the list's top probability, and the strength of its own entry."""
 
     ranks: list[int] = field(default_factory=list)
-    top_probabilities: list[float] = field(default_factory=list)
-    strengths: list[float] = field(default_factory=list)
-    entries: list[tuple[float, bool]] = field(default_factory=list)  # see `Appearances`
-    # For each person and room: the ranks of its targets on its own list, each with that on the household's.
-    viewer_ranks: dict[Viewer, list[tuple[int, int]]] = field(default_factory=dict)
+    top_probabilities: "array[float]" = field(default_factory=lambda: array("d"))
+    strengths: "array[float]" = field(default_factory=lambda: array("d"))
+    entries: "array[float]" = field(default_factory=lambda: array("d"))  # pairs, as in `Appearances`
+    # For each person and room, in pairs: a target's rank on its own list, and that on the household's.
+    viewer_ranks: dict[Viewer, bytearray] = field(default_factory=dict)
 
     def add(
         self, target: Action, actions: list[Action], probabilities: list[float], soon: float = 0.0
@@ -62,10 +65,11 @@ def _viewers_of(target: Target) -> list[Viewer]:
     return [viewer for viewer in viewers if viewer != HOUSEHOLD]
 
 
-def curve_targets(start: int, stop: int) -> list[int]:
-    """The targets that stand for these in a learning curve: all of the first, then a sample."""
-    dense = min(start + _CURVE, stop)
-    return [*range(start, dense), *range(dense, stop, max(math.ceil((stop - dense) / _CURVE), 1))]
+class Watch(NamedTuple):
+    """Something else that looks at the home during the replay."""
+
+    moments: Iterable[float]  # in order
+    look: Callable[[Engine, float], None]
 
 
 def score(
@@ -76,36 +80,46 @@ def score(
     earlier: Collection[int] = (),
     *,
     by_viewer: bool = False,
+    skimmed: tuple[float, float] = (0.0, 0.0),
+    watch: Watch | None = None,
 ) -> dict[str, Scores]:
     """Score the `earlier` targets and those from index `first` on, and the models' lists at `minutes`.
 
     With `by_viewer`, the targets from `first` on are also scored on their person's and their room's list.
+    Between the two times of `skimmed` only the baselines learn, so nothing may be scored there.
     """
     earlier = set(earlier)
     engine = timeline.engine(TOP_K)
     home, engines = engine.home, {name: engine.with_model(model) for name, model in models.items()}
-    baselines = {name: make() for name, make in BASELINES.items()}
-    scores = {name: Scores() for name in (*engines, *baselines)}
-    targets = timeline.targets
-    moments = [*(target.listed for target in targets), *minutes]
-    for index in engine.walk(timeline.history.events, moments):
-        now = moments[index]
-        if index >= len(targets):
-            for name, scored in engines.items():
-                if "activity" in models[name].info.inputs and not home.presence.at_rest(now):
-                    actions, probabilities, soon = scored.rank(now)
-                    for action, probability in zip(actions, probabilities, strict=True):
-                        scores[name].entries.append((probability * soon, timeline.followed(now, action)))
+    baselines, scores = Baselines(), {name: Scores() for name in (*engines, *BASELINES)}
+
+    def look_at_minute(_: Engine, now: float) -> None:
+        for name, scored in engines.items():
+            if "activity" in models[name].info.inputs and not home.presence.at_rest(now):
+                actions, probabilities, soon = scored.rank(now)
+                for action, probability in zip(actions, probabilities, strict=True):
+                    scores[name].entries.extend((probability * soon, timeline.followed(now, action)))
+
+    stops: Iterable[tuple[float, Target | Callable[[Engine, float], None]]] = heapq.merge(
+        ((target.listed, target) for target in timeline.targets),
+        ((minute, look_at_minute) for minute in sorted(minutes)),
+        ((moment, watch.look) for moment in watch.moments) if watch else (),
+        key=itemgetter(0),
+    )
+    index = 0
+    for now, stop in engine.stop_at(timeline.history.events, stops, skimmed):
+        if not isinstance(stop, Target):
+            stop(engine, now)
             continue
-        action = targets[index].action
+        action = stop.action
         if index >= first or index in earlier:
             for name, scored in engines.items():
                 scores[name].add(action, *scored.rank(now))
-                for viewer in _viewers_of(targets[index]) if by_viewer and index >= first else ():
+                for viewer in _viewers_of(stop) if by_viewer and index >= first else ():
                     ranks = (_rank_of(action, scored.rank(now, viewer).actions), scores[name].ranks[-1])
-                    scores[name].viewer_ranks.setdefault(viewer, []).append(ranks)
-            for name, baseline in baselines.items():
-                scores[name].add(action, *baseline.rank(home, now, TOP_K))
-        for baseline in baselines.values():
-            baseline.expect(home, now, action)
+                    scores[name].viewer_ranks.setdefault(viewer, bytearray()).extend(ranks)
+            for name, listed in zip(BASELINES, baselines.rank(home, now, TOP_K), strict=True):
+                scores[name].add(action, *listed)
+        baselines.expect(home, now, action)
+        index += 1
     return scores

@@ -3,6 +3,8 @@
 from collections import deque
 from datetime import tzinfo
 
+from msgspec.structs import replace
+
 from edgerec.home.action import Action
 from edgerec.home.change import LEAD, Change
 from edgerec.home.clock import whole_minute
@@ -74,6 +76,15 @@ class Home(HomeTracker):
                 for told in self._travels.pass_on(change):
                     self._apply(told)
         return change
+
+    def skim(self, event: Event) -> None:
+        """As `step`, but far quicker, since it only keeps up with the home's actions and learns no habit."""
+        change = HomeTracker.step(self, event)
+        if change is not None and (change.effect or change.state.device.kind == "control"):
+            self.activity.paused = True
+            for one in filter(None, (change.effect, change)):
+                self._apply(replace(one, target=False, amends_target=False))
+        self.activity.paused = self.answers.paused
 
     def _apply(self, change: Change) -> None:
         self.advance(change.time)

@@ -1,13 +1,13 @@
 """How often the lists would have been right, how that grew, and what to make of it."""
 
 import math
-from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from edgerec.evaluation.scoring import curve_targets, score
+from edgerec.evaluation.effort import Effort
+from edgerec.evaluation.scoring import score
 from edgerec.evaluation.timeline import Timeline
 from edgerec.home.clock import DAY, LocalClock
 from edgerec.recommend.model_file import Scorer
@@ -44,29 +44,30 @@ class Accuracy:
 
 def accuracy(timeline: Timeline, model: Scorer) -> Accuracy | str:
     """If it is too early for figures, a sentence that says so and what to do next."""
-    times = [target.time for target in timeline.targets]
+    effort = Effort(timeline)
+    times = effort.times
     if len(times) - timeline.test_start < _MIN_TESTED:
-        return _too_early(times)
-    unseen = bisect_right(times, model.info.trained_until or -math.inf)
+        return _too_early(times.tolist())
+    unseen = int(times.searchsorted(model.info.trained_until or -math.inf, "right"))
     if len(times) - unseen < _MIN_TESTED:
         return (
             "It is too early to tell, since edgerec was trained on nearly all of this history: "
             f"look again after {words.counted(_MIN_TESTED + unseen - len(times), 'more action')}."
         )
-    start = max(timeline.test_start, unseen)
-    earlier, tested = curve_targets(unseen, start), len(times) - start
+    start = effort.recent(max(timeline.test_start, unseen))
+    (earlier, skimmed), tested = effort.lead_up(unseen, start), len(times) - start
     scored = [*earlier, *range(start, len(times))]
     edges = _stretches(len(scored))
     results, was_first = [], {}
-    for name, scores in score(timeline, {_OURS: model}, start, earlier=earlier).items():
+    for name, scores in score(timeline, {_OURS: model}, start, earlier=earlier, skimmed=skimmed).items():
         ranks = np.array(scores.ranks)
         curve = [float(np.mean(ranks[since:stop] == 1)) for since, stop in pairwise(edges)]
         first, top_three = (float(np.mean(ranks[-tested:] <= k)) for k in (1, 3))
         results.append(HitRates(name, first, top_three, curve))
         was_first[name] = (ranks[-tested:] == 1).astype(int)
     clock = LocalClock(timeline.history.zone)
-    first_day = clock.local(times[0]) // DAY
-    days = [int(clock.local(times[scored[stop - 1]]) // DAY - first_day) + 1 for stop in edges[1:]]
+    first_day = clock.local(times.item(0)) // DAY
+    days = [int(clock.local(times.item(scored[stop - 1])) // DAY - first_day) + 1 for stop in edges[1:]]
     ours, rules = results[0], sorted(results[1:], key=lambda result: -result.first)
     lead = was_first[_OURS] - was_first[rules[0].name]
     better = lead.sum() > _CLEAR * math.sqrt(np.abs(lead).sum())  # a sign test

@@ -1,7 +1,10 @@
 """A history's actions and states, arranged so that habits can be looked for and tested."""
 
-from collections import defaultdict
+from array import array
+from collections import defaultdict, deque
 from functools import lru_cache
+from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 
@@ -11,13 +14,16 @@ from edgerec.home.change import Change
 from edgerec.home.clock import DAY, LocalClock
 from edgerec.home.devices.device import Device, State
 from edgerec.importers.history import History
-from edgerec.report.course import Course, Mask, Times
+from edgerec.report.course import Changes, Course, Mask, Times
 from edgerec.report.habit import SUN_DOWN, SUN_UP
 from edgerec.report.state_log import StateLog
 from firmware_bridge.domains import facts_of
 
 WEEK = 7 * DAY
 WEEKS = 12  # habits change with the seasons, so only the latest quarter of a year counts
+# These bound memory. The first shortens those weeks only in a home with over 17,000 events a day.
+_MOST_EVENTS = 1_500_000
+_MOST_STEPS = 50_000  # the latest of automations' actions, for which it is known who undid them
 NEVER: Times = np.zeros(0)
 
 Setting = tuple[str, str | None]  # a device's key, and one of its levels or None for its state
@@ -28,15 +34,18 @@ class ChangeIndex(Timeline):
 
     def __init__(self, history: History, *, all_changes: bool = False) -> None:
         self.clock = LocalClock(history.zone)
-        self.end = max(event.time for event in history.events)
-        self.start = max(history.events[0].time, self.end - WEEKS * WEEK)
-        self._changes: dict[Setting, list[tuple[float, str | None]]] = defaultdict(list)
+        events = history.events
+        self.end = events[-1].time
+        self.start = max(events[-min(len(events), _MOST_EVENTS)].time, self.end - WEEKS * WEEK)
+        self._changes: dict[Setting, Changes] = {}
+        self._step_times: deque[float] = deque(maxlen=_MOST_STEPS)
         super().__init__(history, all_changes=all_changes)
-        self.log = StateLog(history.events, self.home.devices, self.start)
+        self.steps_since = self._step_times[0] if len(self._step_times) == _MOST_STEPS else 0.0
+        self.log = StateLog(events, self.home.devices, self.start, self.steps_since)
         self.states: dict[Action, State] = {}  # the home's own record of each action
         self.by_people = self._times_by_action(("person", "accepted"))
         self.by_automations = self._times_by_action(("automation",))
-        self._settings = {key: Course(seen) for key, seen in self._by_present_key().items()}
+        self._settings = self._courses_by_present_key()
         for action in self.states:
             if facts_of(self.device(action.device).category).state_form == "last use":
                 # Each run of a scene enters its one state anew.
@@ -49,16 +58,17 @@ class ChangeIndex(Timeline):
         super().note(change)
         if change.state.device.kind != "control":
             return
+        if change.role == "automation":
+            self._step_times.append(change.time)
         action = action_of(change.state)
         updates: dict[Setting, str | None] = {setting_of(action): action.state}
         if change.state.resting:  # setting a lamp's brightness would turn it on, whatever it was before
             updates |= {(action.device, "brightness"): None, (action.device, "speed"): None}
         for setting, name in updates.items():
-            if name is not None or setting in self._changes:
-                seen = self._changes[setting]
-                if change.time < self.start:
-                    seen.clear()
-                seen.append((change.time, name))
+            if name is not None and setting not in self._changes:
+                self._changes[setting] = Changes(self.start)
+            if setting in self._changes:
+                self._changes[setting].add(change.time, name)
 
     def device(self, key: str) -> Device:
         return self.home.devices.by_key[key]
@@ -96,7 +106,7 @@ class ChangeIndex(Timeline):
         return key in ("sun", "sun.sun") and {*self.log.courses[key].names} == {SUN_UP, SUN_DOWN}
 
     def _times_by_action(self, roles: tuple[str, ...]) -> dict[Action, Times]:
-        times: dict[Action, list[float]] = defaultdict(list)
+        times: dict[Action, array[float]] = defaultdict(lambda: array("d"))
         for change in self.controls:
             if change.time >= self.start and change.role in roles and self._is_current(change.state.device):
                 action = action_of(change.state)
@@ -107,15 +117,17 @@ class ChangeIndex(Timeline):
     def _is_current(self, device: Device) -> bool:
         return self.home.devices.by_key.get(device.key) is device and not device.retired
 
-    def _by_present_key(self) -> dict[Setting, list[tuple[float, str | None]]]:
+    def _courses_by_present_key(self) -> dict[Setting, Course]:
         """Joins what a renamed device did under each of its names."""
-        joined: dict[Setting, list[tuple[float, str | None]]] = defaultdict(list)
-        for (key, level), seen in self._changes.items():
+        joined: dict[Setting, list[Changes]] = defaultdict(list)
+        for (key, level), changes in self._changes.items():
             if device := self.home.devices.by_key.get(key):
-                joined[device.key, level] += seen
-        for action in self.states:
-            joined[setting_of(action)].sort(key=lambda change: change[0])
-        return {setting_of(action): joined[setting_of(action)] for action in self.states}
+                joined[device.key, level].append(changes)
+        self._changes.clear()
+        return {
+            setting: Course(sorted(chain(*joined[setting]), key=itemgetter(0)))
+            for setting in dict.fromkeys(map(setting_of, self.states))
+        }
 
 
 def action_of(state: State) -> Action:

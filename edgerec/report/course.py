@@ -1,6 +1,8 @@
 """The values that one thing had over time."""
 
-from collections.abc import Sequence
+import sys
+from array import array
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +13,29 @@ Mask = NDArray[np.bool_]
 UNKNOWN = -1  # the code of no value: nothing was reported yet, or the device was unavailable
 
 
+class Changes:
+    """Collects one thing's changes compactly. Of those before `since`, only the last is kept."""
+
+    __slots__ = ("_since", "_times", "names")
+
+    def __init__(self, since: float) -> None:
+        self._since, self._times = since, array("d")
+        self.names: list[str | None] = []
+
+    def add(self, time: float, name: str | None, *, found: bool = False) -> None:
+        """`found` says that it did not come from a known state."""
+        if time < self._since:
+            del self._times[:], self.names[:]
+        if found:
+            self._times.append(time)
+            self.names.append(None)
+        self._times.append(time)
+        self.names.append(name and sys.intern(name))
+
+    def __iter__(self) -> Iterator[tuple[float, str | None]]:
+        return zip(self._times, self.names, strict=True)
+
+
 class Course:
     """A device's states in time order, which can be asked about many moments at once."""
 
@@ -19,7 +44,8 @@ class Course:
         self.names = list(dict.fromkeys(name for _, name in changes if name is not None))
         self._code_of = {name: code for code, name in enumerate(self.names)}
         self.times = np.array([-np.inf, *(time for time, _ in changes)])
-        self.codes = np.array([UNKNOWN, *(UNKNOWN if n is None else self._code_of[n] for _, n in changes)])
+        codes = [UNKNOWN, *(UNKNOWN if name is None else self._code_of[name] for _, name in changes)]
+        self.codes = np.array(codes, np.int32)
 
     def is_known(self, times: Times) -> Mask:
         known: Mask = self.codes[self._index(times)] != UNKNOWN

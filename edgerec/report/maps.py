@@ -1,6 +1,7 @@
 """When each device is used, by weekday and hour."""
 
 import math
+from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,7 +31,7 @@ class WeekMap:
 
 def week_maps(index: ChangeIndex, name_of: Callable[[Device], str]) -> list[WeekMap]:
     """The most used first. A cell counts days, so that one evening of fiddling makes no habit."""
-    hours: dict[Device, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
+    hours: dict[Device, tuple[array[int], array[int]]] = defaultdict(lambda: (array("i"), array("i")))
     for change in index.controls:
         hours[change.state.device][change.role == "automation"].append(
             int(index.clock.local(change.time) // 3600)

@@ -53,10 +53,12 @@ class Automated:
 
 
 def find_automated(index: ChangeIndex) -> list[Automated]:
-    """Over the whole history."""
+    """Over the whole history, or of a very long one from `steps_since` on."""
     found: dict[tuple[Action, str | None], Automated] = {}
     open_runs: dict[Setting, tuple[Action, Run]] = {}
     for change in index.controls:
+        if change.time < index.steps_since:
+            continue
         action = action_of(change.state)
         last = open_runs.pop(setting_of(action), None)
         if change.role == "automation":

@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from edgerec.report import curve, steadiness, words
 from edgerec.report.accuracy import Accuracy
-from edgerec.report.change_index import WEEKS, ChangeIndex
+from edgerec.report.change_index import WEEK, WEEKS, ChangeIndex
 from edgerec.report.maps import WeekMap
 from edgerec.report.overrides import RECENT_WEEKS
 from edgerec.report.records import Report
@@ -77,6 +77,6 @@ def fragment(report: Report, index: ChangeIndex, scores: Accuracy | None, maps: 
         words=words,
         curve=curve,
         steadiness=steadiness,
-        weeks=WEEKS,
+        weeks=WEEKS if index.start == index.first_time else max(round((index.end - index.start) / WEEK), 1),
         recent_weeks=RECENT_WEEKS,
     )

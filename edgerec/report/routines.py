@@ -29,7 +29,7 @@ class Routines:
 
     def __init__(self, index: ChangeIndex, search: HabitSearch, may_add: Callable[[Action], bool]) -> None:
         self._index, self._search, self._may_add = index, search, may_add
-        self._times = np.array([change.time for change in index.people])
+        self._times = index.people.times()
 
     def extended(self, habit: Habit, test: Backtest) -> Habit:
         """The habit with all its steps, in the order in which people take them."""

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from edgerec.evaluation.timeline import Target, Timeline
+from edgerec.evaluation.action_log import Target
+from edgerec.evaluation.timeline import Timeline
 from edgerec.models.base import Batch
 from edgerec.recommend.inputs import Inputs, Reading
 from edgerec.recommend.model_file import ModelInfo

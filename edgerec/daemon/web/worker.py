@@ -21,13 +21,14 @@ _PROGRESS_EVERY = 0.5  # seconds
 
 
 def _report(job: jobs.BuildReport) -> object:
-    from edgerec.importers.history import load_history
+    from edgerec.importers.history import stream_history
     from edgerec.recommend.model_file import ModelFile
     from edgerec.recommend.trust import Trust
     from edgerec.report.build import build_report
 
     model = ModelFile.open(Path(job.model) if job.model else None)
-    return build_report(load_history(Path(job.state_dir), None), model, trust=Trust(job.allow, job.never))
+    history = stream_history(Path(job.state_dir)).spooled()
+    return build_report(history, model, trust=Trust(job.allow, job.never))
 
 
 def _examine(job: jobs.Examine) -> object:
