@@ -47,6 +47,7 @@ class Bench:
 class Run(NamedTuple):
     seconds: float
     peak_mib: float
+    cpu_seconds: float
 
 
 def python(*arguments: object) -> Run:
@@ -55,7 +56,8 @@ def python(*arguments: object) -> Run:
         "import os, subprocess, sys, time; start = time.perf_counter();"
         "child = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL);"
         "_, status, usage = os.wait4(child.pid, 0);"
-        "print(time.perf_counter() - start, usage.ru_maxrss / 1024); sys.exit(status != 0)"
+        "print(time.perf_counter() - start, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime);"
+        "sys.exit(status != 0)"
     )
     command = [sys.executable, "-c", script, sys.executable, *map(str, arguments)]
     done = subprocess.run(
