@@ -28,7 +28,8 @@ def convert(
         for name, value in example.items()
     ]
     shapes = tuple({0: torch.export.Dim("candidates")} if name in any_length else None for name in example)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for library in ("torch.onnx", "onnxscript"):
+        logging.getLogger(library).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             module,

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import re
 import zipfile
 from pathlib import Path
 
@@ -171,6 +172,16 @@ def test_evaluate_trains_a_model_by_name(tmp_path):
         ("sfmsm", True),
         ("siar", True),
     ]
+
+
+def test_the_manuals_example_runs_a_file_in_plain_onnxruntime(tmp_path, monkeypatch, capsys):
+    with zipfile.ZipFile(ROOT / "tests" / "released" / "models-0.2.0.zip") as archive:
+        (tmp_path / "home.onnx").write_bytes(archive.read("pointer.onnx"))
+    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "models.md").read_text(), re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    exec(example, {})
+    actions = ModelFile.open(tmp_path / "home.onnx").info.vocabulary
+    assert capsys.readouterr().out.strip() in [str(list(action)) for action in actions]
 
 
 @pytest.mark.parametrize("checkpoint", ["habit"], indirect=True)
