@@ -17,7 +17,8 @@ from edgerec.files import check_out
     metavar="NAME",
     multiple=True,
     help="Repeatable. `all` is the paper's table; smartsense-act, -seq, -reg and -all are its ablations. "
-    "Name your own as package.module:Class. Default: pop and the paper's own model.",
+    "pointer-plain is one network without augmentation. Name your own as package.module:Class. "
+    "Default: pop and the paper's own model.",
 )
 @click.option("--seeds", type=click.IntRange(1, 100), default=3, help="Runs of each model, from --seed up.")
 @options.seed

@@ -19,7 +19,11 @@ from edgerec.papers.counting import COUNTING, CountingModel
 Part = Literal["validation", "test"]
 Settings = Mapping[str, object]
 
-ABLATIONS = {f"smartsense-{part}": part for part in ("act", "seq", "reg", "all")}
+# Names for a model with some settings fixed: the paper's ablations, and pointer as the others are trained.
+VARIANTS: dict[str, Settings] = {
+    **{f"smartsense-{part}": {"without": part} for part in ("act", "seq", "reg", "all")},
+    "pointer-plain": {"members": 1, "shifted": 0, "blanked": 0, "dropout": 0.1},
+}
 
 
 class Ranks(NamedTuple):
@@ -59,9 +63,9 @@ class Protocol:
 
     def recipe(self, name: str, settings: Settings) -> Recipe | None:
         """None for a counting baseline. Refuses a model that cannot run on this data."""
-        base = _base_name(name)
+        base = base_name(name)
         if base not in (*MODELS, *COUNTING) and not is_custom(base):
-            names = ", ".join((*MODELS, *ABLATIONS, *COUNTING))
+            names = ", ".join((*MODELS, *VARIANTS, *COUNTING))
             raise ModelError(
                 f"{name!r} is not a model; choose from {names}, or name your own as package.module:Class"
             )
@@ -73,15 +77,15 @@ class Protocol:
             )
         if base in COUNTING:
             return None
-        ablation = {"without": ABLATIONS[name]} if name in ABLATIONS else {}
-        return model_class(base).recipe.changed({**self.defaults.get(base, {}), **settings, **ablation})
+        fixed = VARIANTS.get(name, {})
+        return model_class(base).recipe.changed({**self.defaults.get(base, {}), **settings, **fixed})
 
     def train(self, name: str, settings: Settings, seed: int) -> nn.Module:
         torch.manual_seed(seed)
         recipe = self.recipe(name, settings)
         if recipe is None:
             return CountingModel(name, self.training(seed), len(self.actions))
-        model = new_model(_base_name(name), self.actions, recipe.settings(), self.users)
+        model = new_model(base_name(name), self.actions, recipe.settings(), self.users)
         self.fit(model, seed)
         return model
 
@@ -95,5 +99,6 @@ class Protocol:
         raise NotImplementedError
 
 
-def _base_name(name: str) -> str:
-    return "smartsense" if name in ABLATIONS else "habit" if name == "starter" else name
+def base_name(name: str) -> str:
+    """The model that a name stands for."""
+    return name.partition("-")[0] if name in VARIANTS else "habit" if name == "starter" else name

@@ -10,7 +10,7 @@ from edgerec.models.base import Model
 from edgerec.models.smartsense import SmartSense
 from edgerec.papers.benchmark import Document, benchmark
 from edgerec.papers.predictions import write_predictions
-from edgerec.papers.protocol import ABLATIONS, Part, Protocol
+from edgerec.papers.protocol import Part, Protocol, base_name
 from edgerec.papers.search import PAPER_GRID, Grid
 from edgerec.papers.smartsense_protocol import SmartSenseProtocol
 
@@ -38,7 +38,7 @@ def run(
     if search:
         grid = {**{key: values for key, values in PAPER_GRID.items() if key in known}, **grid}
     if plots:
-        if len(grid.get("mix", ())) < 2 and not any(name in ("smartsense", *ABLATIONS) for name in names):
+        if len(grid.get("mix", ())) < 2 and "smartsense" not in map(base_name, names):
             raise ModelError(
                 "there is nothing to plot: --plots needs the model smartsense, or sfmsm with --search"
             )

@@ -35,8 +35,7 @@ class SmartSenseProtocol(Protocol):
         self._windows, self._by_session = np.concatenate(logs.parts), by_session
         self._sessions = find_sessions(self._windows)
         sizes = tuple(map(len, logs.parts))
-        large = defaults.SMARTSENSE_LARGE if sum(sizes) >= defaults.LARGE else {}
-        self.defaults = defaults.SMARTSENSE | large
+        self.defaults = defaults.for_smartsense(sum(sizes))
         self.source = None if by_session else published.smartsense_source(folder, sizes)
         self.about = {
             "split": "sessions" if by_session else "paper",

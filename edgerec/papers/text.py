@@ -7,7 +7,6 @@ from edgerec.papers.benchmark import Document
 
 # The settings for an ensemble and for augmentation, each with the value that turns it off.
 _EXTRAS = (("members", 1), ("shifted", 0), ("blanked", 0))
-_PLAIN = " ".join(f"--set {key}={off}" for key, off in _EXTRAS)
 
 
 def results_text(document: Document, columns: Sequence[str]) -> str:
@@ -29,7 +28,7 @@ def results_text(document: Document, columns: Sequence[str]) -> str:
     for result in results:
         settings = result["settings"] or {}
         if extras := [f"{key}={settings[key]}" for key, off in _EXTRAS if settings.get(key, off) != off]:
-            lines.append(f"{result['model']} has {', '.join(extras)}; for one plain network, add {_PLAIN}")
+            lines.append(f"{result['model']} has {', '.join(extras)}, so it is not one plain network")
         if trials := result["search"]:
             chosen = " ".join(f"--set {key}={value}" for key, value in trials[0]["settings"].items())
             lines.append(f"{result['model']}: of {len(trials)} trials, validation chose {chosen}")

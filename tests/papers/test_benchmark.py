@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgerec.models.registry import new_model
-from edgerec.papers import analyses, logs, ratings_file, ratings_split
+from edgerec.papers import analyses, defaults, logs, ratings_file, ratings_split
 from edgerec.papers.comparison import paired_difference
 from edgerec.papers.protocol import Scored
 from edgerec.papers.ratings_file import Ratings, read_ratings
@@ -176,6 +176,16 @@ def test_ensembles_and_augmentation_are_options_and_the_table_says_so(folder, ra
     arguments = ("benchmark", "ratings", ratings, "--model", "sfmsm", "--validation-in-history", "--seeds", 1)
     (result,) = document(*arguments, "--set", "members=2", "--set", "epochs=8")["results"]
     assert result["settings"]["members"] == 2 and result["ndcg@20"] > 0.5
+
+
+def test_pointer_is_an_ensemble_and_its_plain_variant_is_not(folder):
+    found = document(
+        "benchmark", "smartsense", folder, "--model", "pointer", "--model", "pointer-plain", *QUICK
+    )
+    tuned, plain = ([r["settings"][key] for key in ("members", "shifted")] for r in found["results"])
+    assert (tuned, plain) == ([4, 0.9], [1, 0])
+    assert defaults.for_smartsense(67_882)["pointer"].items() >= {"members": 4, "blanked": 0.1}.items()
+    assert "blanked" not in defaults.for_smartsense(15_665)["pointer"]
 
 
 def test_the_whole_table_runs_and_the_analyses_are_drawn(folder):
