@@ -2,6 +2,7 @@
 
 import pickle
 import random
+import zipfile
 from datetime import UTC
 
 import pytest
@@ -12,7 +13,7 @@ from edgerec.home.clock import DAY
 from edgerec.home.habits import shares, viewer_scopes
 from edgerec.home.viewer import HOUSEHOLD, Viewer
 from edgerec.recommend.model_file import ModelFile
-from tests.support.helpers import at, daily, engine_after
+from tests.support.helpers import RELEASED, at, daily, engine_after
 from tests.support.sized_homes import overlay, timeline_of, with_unrelated_sensors
 
 
@@ -154,3 +155,21 @@ def test_many_rooms_and_people_take_bounded_memory_and_all_have_lists(starter):
     assert listed(engine, area="room 59", person="u199")[0][:2] == ("light.l59", "on")
     engine.step(at(20 * DAY, "light.l59", "on", cause="person"))
     assert "room 59" in viewers.rooms and len(viewers.rooms) == viewer_scopes.MAX_ROOMS
+
+
+def test_the_model_files_of_the_last_release_rank_for_viewers():
+    with zipfile.ZipFile(RELEASED / "models-0.2.0.zip") as archive:
+        models = [ModelFile(archive.read(name)) for name in archive.namelist() if name.endswith(".onnx")]
+    assert {model.info.vocabulary is None for model in models} == {True, False}
+    for model in models:
+        keys = {key for key, _ in model.info.vocabulary or () if key.startswith("light.")}
+        lamps = sorted(keys or {"light.a", "light.b"})[:2]
+        events = [
+            at(600 * i, lamp, "off" if i % 2 else "on", area=lamp, user=lamp, cause="person")
+            for i in range(20)
+            for lamp in lamps
+        ]
+        engine = engine_after(events, model)
+        for lamp in lamps:
+            assert {entry[0] for entry in listed(engine, area=lamp)} == {lamp}
+            assert listed(engine, person=lamp)
