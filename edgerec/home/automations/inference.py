@@ -21,8 +21,11 @@ MAX_RULES = 12  # for each action
 _PRESS = 2.0  # a change this soon after a button's press is the button's doing
 _BOUNCE = 3.0  # a state that lasted no longer is a bounce, and the next change is evidence of nothing
 _ANSWER = 90.0  # a change this soon after another may be a person's answer to it
-_REFLEX = 0.5  # nobody undoes an automation's change sooner
+_ROUND_TRIP = 8.0  # a bouncing device leaves a state and is back in it within this time
+_REFLEX = 2.0  # people seldom undo an automation's change sooner
 _ANSWER_FACTOR = 4  # an answer is evidence only of delays up to this many times the time that it took
+_BOUNCY, _BOUNCE_WEIGHT = 0.15, 0.03  # the running share of bounces from which a device is known for them
+_LAG_HITS = 8  # a rule's delay is compared with its device's other rules after every so many hits
 
 # However seldom searches have become, a week with this many changes brings one, to find a new daily rule.
 _SEARCH_SECONDS, _SEARCH_CHANGES = 7 * DAY, 5
@@ -63,13 +66,20 @@ class AutomationInference:
         `stated` is the cause that the source gives, which is always believed.
         """
         search = self._searches.get(state) or self._admit(state)
-        search.last_change = time
+        is_back, search.last_change = time - search.last_change <= _ROUND_TRIP, time
+        search.bounce_rate += _BOUNCE_WEIGHT * (is_back - search.bounce_rate)
         by_hand = stated == "person" or (stated == "unknown" and time - self._pressed <= _PRESS)
         local = self._clock.local(time)
         lasted = time - previous.entered if previous and previous is not state else DAY
         rule = self._explain(search, time, local, lasted, by_hand) if search.rules else None
         automated = rule is not None and self._is_automation(rule)
-        by_hand = by_hand or (rule is not None and not automated)
+        if rule is not None:
+            by_hand = not automated
+            if rule.hits % _LAG_HITS == 0:
+                self._compare_lags(rule, previous)
+            for other in search.rules if automated else ():
+                if other is not rule:
+                    other.stand_by()
         if stated == "unknown" and not (automated or state.device.momentary):
             if search.flapping.flaps(time, self._unexplained):
                 return True  # and it is not noted, since it would seem to come just before everything else
@@ -78,9 +88,8 @@ class AutomationInference:
             search.stated = stated == "automation"
             sun = self._book.sun_schedules.get(state)
             automated = (sun and sun.explains(time)) or self._learn(search, previous, time, local, lasted)
-            last, then = self._automated
-            # An automation's change that bounces back. Equal times don't count: the log may be rounded.
-            automated = automated or (last is previous and 0 < time - then < _REFLEX)
+            if not automated and lasted <= _ROUND_TRIP and previous:
+                automated = self._bounces_from_automation(search, previous, lasted, is_back)
         automated = automated or stated == "automation"
         search.automated = automated
         if automated:
@@ -124,7 +133,24 @@ class AutomationInference:
         if not rule.may_be_by_hand():
             return True
         leader = self._searches.get(rule.trigger) if rule.trigger else None
-        return leader is not None and leader.automated
+        return leader is not None and leader.automated and not rule.loose
+
+    def _compare_lags(self, rule: InferredRule, previous: State | None) -> None:
+        """Find out whether the device follows another lamp just as late into its state before."""
+        before = self._searches.get(previous) if previous else None
+        for other in before.rules if before else ():
+            if rule.shares_lag_with(other):
+                rule.reports_late = other.reports_late = True
+
+    def _bounces_from_automation(
+        self, search: RuleSearch, previous: State, lasted: float, is_back: bool
+    ) -> bool:
+        """Whether a device that is known to bounce does so now, after an automation changed it."""
+        before = self._searches.get(previous)
+        if before is None or max(search.bounce_rate, before.bounce_rate) < _BOUNCY:
+            return False
+        # Equal times don't count: the log may be rounded.
+        return (is_back and search.automated) or (before.automated and 0 < lasted < _REFLEX)
 
     def _learn(
         self, search: RuleSearch, previous: State | None, time: float, local: float, lasted: float
@@ -145,7 +171,7 @@ class AutomationInference:
         if search.changes_until_search > 0 and (
             time - search.last_search < _SEARCH_SECONDS or search.changes_since_search < _SEARCH_CHANGES
         ):
-            return 0 < search.cycle <= lasted
+            return search.is_own_doing(lasted)
         for rule in [rule for rule in search.rules if rule.lapsed(time)]:
             self._drop(search, rule)
         if sun := SunSchedule.find(search.changes[::FIELDS]):
@@ -156,10 +182,11 @@ class AutomationInference:
                 self._drop(search, min(search.rules, key=attrgetter("last_hit")))
             search.rules.append(rule)
             self._book.add(rule)
+            self._compare_lags(rule, previous)
         return (
             bool(sun)
             or any(rule.last_hit == time and self._is_automation(rule) for rule in found)
-            or 0 < search.cycle <= lasted
+            or search.is_own_doing(lasted)
         )
 
     def _admit(self, state: State) -> RuleSearch:

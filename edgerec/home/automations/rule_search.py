@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from edgerec.home.automations.cycles import shortest_cycle
+from edgerec.home.automations.cycles import NO_DURATIONS, own_durations
 from edgerec.home.automations.flapping import FlapDetector
 from edgerec.home.automations.recent_changes import (
     MAX_DEPTH,
@@ -21,7 +21,7 @@ from edgerec.home.automations.recent_changes import (
     clusters,
     rounding_step,
 )
-from edgerec.home.automations.rules import InferredRule, weekday
+from edgerec.home.automations.rules import REVERSED_ONE_IN, SAME_SWITCH, InferredRule, weekday
 from edgerec.home.automations.timing_fit import PROMPT, Timing
 from edgerec.home.clock import DAY
 from edgerec.home.devices.device import State
@@ -49,8 +49,7 @@ _OCCASION_SECONDS, _OCCASION_SHARE = 10.0, 0.9  # closer hits are one occasion: 
 # Devices that only have the same cause report this many seconds apart. Tuned.
 _SAME_MESSAGE = 0.002
 _TOO_QUICK_FOR_A_HUB = 0.04  # for a report to reach it and its command to come back
-_SAME_SWITCH = 0.3
-_ORDER_SAMPLE, _REVERSED_ONE_IN = 8, 20  # hits that show a fixed order, and how seldom it may be reversed
+_ORDER_SAMPLE = 8  # hits that show a fixed order
 
 
 class RuleSearch:
@@ -59,13 +58,14 @@ class RuleSearch:
     __slots__ = (
         "action",
         "automated",
+        "bounce_rate",
         "changes",
         "changes_since_search",
         "changes_until_search",
-        "cycle",
         "flapping",
         "last_change",
         "last_search",
+        "own_durations",
         "rules",
         "searches",
         "stated",
@@ -75,13 +75,19 @@ class RuleSearch:
         self.action = action
         self.rules: list[InferredRule] = []
         self.changes = array("d")  # `FIELDS` numbers for each
-        self.cycle = 0.0  # what `shortest_cycle` last found
+        self.own_durations = NO_DURATIONS  # what `own_durations` last found
+        self.bounce_rate = 0.0  # how often the device has lately left this state and come straight back
         self.flapping = FlapDetector()
         self.changes_until_search = 2
         self.searches = self.changes_since_search = 0
         self.last_search = self.last_change = 0.0
         self.stated = False  # the source said that the last unexplained change was an automation's
         self.automated = False  # the verdict on the last change
+
+    def is_own_doing(self, lasted: float) -> bool:
+        """Whether the device's cycle or timer would end the state before after so many seconds."""
+        shortest, longest = self.own_durations
+        return shortest <= lasted <= longest
 
     def search(self, recent: RecentChanges, previous: State | None, time: float) -> list[InferredRule]:
         """Find new rules, and forget the changes that they explain."""
@@ -120,7 +126,8 @@ class RuleSearch:
         times, local, lasted, _, max_delays = rows.T
         for_choice = math.log(len(times))
         of_day = local % DAY
-        self.cycle = shortest_cycle(of_day, lasted, times)
+        ordered = np.sort(lasted)
+        self.own_durations = own_durations(self.action.device, of_day, ordered, times, step)
         unprompted = max_delays > DAY
         of_day = of_day[unprompted]
         for centre in set(clusters(np.sort(of_day), None, step)):
@@ -129,7 +136,6 @@ class RuleSearch:
                 None, centre, unwrapped, times[unprompted], _NEEDED_FOR_TIME_OF_DAY + for_choice
             )
         if previous is not None:
-            ordered = np.sort(lasted)
             for centre in set(clusters(ordered, ordered, step)):
                 if (PROMPT if step else 0) < centre < _MAX_OWN_DELAY:
                     needed = NEEDED_FOR_DELAY if centre > PROMPT else _NEEDED_FOR_PULSE
@@ -173,7 +179,7 @@ class RuleSearch:
 def _has_common_cause(rule: InferredRule, hits: int, recent: RecentChanges, positions: Times) -> bool:
     """Whether trigger and action only have the same cause: a plug and its meter, or lamps on one switch."""
     trigger, step = rule.trigger, rule.timing.step
-    together = max(_SAME_SWITCH, step)
+    together = max(SAME_SWITCH, step)
     if trigger is None or rule.centre > together or trigger.device.momentary or rule.timing.stated:
         return False
     if trigger.device.kind != "control":
@@ -181,4 +187,4 @@ def _has_common_cause(rule: InferredRule, hits: int, recent: RecentChanges, posi
     if rule.centre < _TOO_QUICK_FOR_A_HUB and not step:
         return True
     # Lamps on one switch report in any order, and an automation's action never comes before its trigger.
-    return hits < _ORDER_SAMPLE or _REVERSED_ONE_IN * recent.count_after(trigger, positions, together) > hits
+    return hits < _ORDER_SAMPLE or REVERSED_ONE_IN * recent.count_after(trigger, positions, together) > hits

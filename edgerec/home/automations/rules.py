@@ -3,6 +3,8 @@
 "Tuned" marks values chosen on the tuning seeds of benchmarks/automations.py.
 """
 
+from __future__ import annotations
+
 import math
 from bisect import bisect_left, bisect_right
 
@@ -30,8 +32,16 @@ _FRIDAY = 4
 _MAX_REPORT_LAG = 30.0  # seconds by which a device may report late
 _AT_ONCE = 0.045  # seconds
 _AT_ONCE_MISSES, _AT_ONCE_UNTRIGGERED = 0.4, 0.6  # for each hit
-_ONE_MOVEMENT = 2.5  # seconds within which somebody works two switches
-_ONE_MOVEMENT_MISSES = 0.15  # for each hit
+_ONE_MOVEMENT, _ONE_MOVEMENT_MISSES = 0.1, 0.15  # seconds in which a hand works two rockers; for each hit
+_HUB_LAG = 0.6  # seconds within which a hub mostly makes one lamp follow another
+_SHARED_LAG_MISSES = 0.01  # for each hit, if a lamp follows another both ways within that time
+_SAME_LAG = 0.1  # seconds by which a device's lag may differ between its states
+SAME_SWITCH = 0.3  # seconds within which lamps on one switch report, in any order
+REVERSED_ONE_IN = 20  # how seldom an automation's action may come just before its trigger
+_REACTION = 0.6  # seconds: a later window is loose, as a reaction is,
+_LOOSE_SECONDS, _LOOSE_SHARE = 0.3, 0.25  # if it is wider than so many seconds plus a share of the delay
+_NEXT_SWITCH_MISSES = 0.07  # for each hit, in a loose window after another control
+_SELDOM_MISSES, _SELDOM_UNTRIGGERED = 2, 3.5  # for each hit
 _UNTRIGGERED_A_MISS = 2  # an automation's lamp is worked by itself at least this often for each miss
 _SLACK = 2  # misses or changes that show nothing yet
 
@@ -43,8 +53,9 @@ class InferredRule:
     """
 
     __slots__ = (
-        *("action", "centre", "delays", "far", "follow_rate", "high", "hits", "last_hit", "low", "misses"),
-        *("misses_in_a_row", "near", "timing", "trigger", "triggered", "untriggered", "waiting", "weekdays"),
+        *("action", "centre", "delays", "far", "follow_rate", "high", "hits", "last_hit", "loose", "low"),
+        *("misses", "misses_in_a_row", "near", "reports_late", "reversals"),
+        *("timing", "trigger", "triggered", "untriggered", "waiting", "weekdays"),
     )
 
     def __init__(
@@ -58,6 +69,8 @@ class InferredRule:
         self.hits = 0
         self.misses = self.misses_in_a_row = 0  # times that the action was possible and did not follow
         self.untriggered = 0  # times that the action came in some other way
+        self.reversals = 0  # times that the action came just before the trigger
+        self.reports_late = False  # another of the device's rules shares this one's lag
         self.last_hit = time
         self.weekdays: dict[int, float] = {}  # for a time of day: the last hit on each weekday
         self._take_fit(fit)
@@ -73,6 +86,8 @@ class InferredRule:
             del self.triggered[0]
         device = self.action.device
         self.waiting = device.momentary or device.state is not self.action
+        if not self.waiting and time - self.action.entered <= SAME_SWITCH:
+            self.reversals += 1
         return self.waiting and self.follow_rate > _EXPECTED_RATE
 
     def since_midnight(self, local: float) -> float:
@@ -105,6 +120,11 @@ class InferredRule:
         if self.hits in _EARLY_REFITS or self.hits % _KEPT_DELAYS == 0:
             self.refit([])
 
+    def stand_by(self) -> None:
+        """Another rule made the action, which says nothing against this one."""
+        self.waiting = False
+        self.untriggered -= 1
+
     def refit(self, near_misses: list[float]) -> bool:
         """Fit the window again with these further delays, and say whether the evidence still holds."""
         self.delays += near_misses
@@ -115,24 +135,56 @@ class InferredRule:
         return fit is not None
 
     def may_be_by_hand(self) -> bool:
-        """Whether one movement of a person's would explain both the trigger and the action."""
-        trigger, action = self.trigger, self.action
+        """Whether a person's movements would explain both the trigger and the action."""
+        trigger = self.trigger
         if trigger is None or self.centre > _MAX_REPORT_LAG or self.timing.stated:
             return False
-        if trigger.device.kind != "control":
+        device, hits, misses = trigger.device, self.hits, self.misses - _SLACK
+        if device is self.action.device:
+            return False
+        if misses > _SELDOM_MISSES * hits and (self.loose or self.untriggered > _SELDOM_UNTRIGGERED * hits):
+            return True  # among many passers-by, some reach the switch after much the same time
+        if device.kind != "control":
             # A hand on the switch while the door opens: at the same instant, but often one without the other.
             return (
                 self.centre < _AT_ONCE
-                and self.misses > _AT_ONCE_MISSES * self.hits
-                and self.untriggered > _AT_ONCE_UNTRIGGERED * self.hits
+                and self.misses > _AT_ONCE_MISSES * hits
+                and self.untriggered > _AT_ONCE_UNTRIGGERED * hits
             )
-        device = trigger.device
-        if device is action.device or device.category != action.device.category or device.momentary:
+        if device.momentary:
             return False
-        # An automation makes one lamp follow another without fail. With a shared switch, either goes alone.
-        if self.centre <= _ONE_MOVEMENT and self.misses > _SLACK + _ONE_MOVEMENT_MISSES * self.hits:
+        if self.loose and misses > _NEXT_SWITCH_MISSES * hits:
+            return True  # from one switch to the next
+        if device.category != self.action.device.category:
+            return False
+        if self.centre <= _HUB_LAG + self.timing.step:
+            return (
+                (self.reports_late and misses > _SHARED_LAG_MISSES * hits)
+                or (self.centre <= _ONE_MOVEMENT and misses > _ONE_MOVEMENT_MISSES * hits)
+                or REVERSED_ONE_IN * (self.reversals - _SLACK) > hits
+            )
+        if self.reports_late:
             return True
-        return trigger.name == action.name and self.untriggered + _SLACK <= _UNTRIGGERED_A_MISS * self.misses
+        # An automation makes one lamp follow another without fail. With a shared switch, either goes alone.
+        return (
+            trigger.name == self.action.name
+            and self.untriggered + _SLACK <= _UNTRIGGERED_A_MISS * self.misses
+        )
+
+    def shares_lag_with(self, other: InferredRule) -> bool:
+        """Whether two rules for one device's states show only that it reports late, on a shared switch."""
+        return (
+            other.action is not self.action
+            and abs(self.centre - other.centre) <= _SAME_LAG
+            and self._may_be_lag()
+            and other._may_be_lag()
+        )
+
+    def _may_be_lag(self) -> bool:
+        trigger, device = self.trigger, self.action.device
+        if trigger is None or trigger.device is device or trigger.device.category != device.category:
+            return False
+        return bool(self.timing.step) or not self.loose
 
     def lapsed(self, time: float) -> bool:
         """Whether the automation seems to have been removed."""
@@ -157,6 +209,10 @@ class InferredRule:
 
     def _take_fit(self, fit: Fit) -> None:
         self.centre, self.low, self.high = fit.centre, fit.low, fit.high
+        self.loose = (
+            fit.centre > _REACTION + self.timing.step
+            and fit.high - fit.low > _LOOSE_SECONDS + _LOOSE_SHARE * fit.centre
+        )
         self.near, self.far = self.timing.reach(fit.centre)
 
 

@@ -36,6 +36,12 @@ def test_a_fault_that_comes_back_every_day_is_known_sooner():
     assert taken_for_automations(toggles(times)).count(False) <= 100
 
 
+def test_a_switch_that_chatters_while_an_appliance_is_used_does_not_flap():
+    rng = random.Random(1)
+    times = [time for day in range(10) for time in at_random(rng, day * DAY + rng.random() * HOUR, 150, 40)]
+    assert not any(taken_for_automations(toggles(times)))
+
+
 def test_a_repaired_relay_is_a_persons_again():
     rng = random.Random(1)
     by_hand = [time for day in range(1, 11) for time in at_random(rng, day * DAY + 7 * HOUR, 15 * HOUR, 6)]

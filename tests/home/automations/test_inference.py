@@ -182,6 +182,119 @@ def test_a_fridge_runs_by_itself():
     assert share(log.play("switch.fridge")) > 0.85
 
 
+@pytest.mark.parametrize(("device", "hours"), [(LAMP, 3), (LAMP, 8), (KETTLE, 6), (KETTLE, 8)])
+@pytest.mark.parametrize("minutes", [5, 30])
+@pytest.mark.parametrize("by_the_clock", [True, False])
+def test_a_round_kept_at_all_hours_is_no_cycle(device, hours, minutes, by_the_clock):
+    log, due = Log(), at(0, 0)
+    for _ in range(400):
+        time = due + log.rng.gauss(0, 60 * minutes)
+        log.pulse(time, device, log.rng.uniform(600, 1200))
+        due = (due if by_the_clock else time) + hours * 3600 + (0 if by_the_clock else 600)
+    assert share(log.play(device)) < 0.02
+
+
+def lit_for(draw, a_day=24):
+    """The verdicts on switching off a lamp that stays on for `draw(rng)` seconds."""
+    log = Log()
+    for time in log.visits(20, a_day):
+        log.pulse(time, LAMP, draw(log.rng))
+    return log.play(name="off")
+
+
+def test_an_inexact_timer_that_ends_many_short_runs_is_an_automation():
+    assert share(lit_for(lambda rng: 90 * rng.lognormvariate(0, 0.25))[100:]) > 0.9
+
+
+def test_short_stays_that_vary_as_peoples_do_or_are_few_are_no_timer():
+    assert share(lit_for(lambda rng: 90 * rng.lognormvariate(0, 0.6))) < 0.02
+    assert share(lit_for(lambda rng: rng.uniform(300, 600))) < 0.02
+    assert share(lit_for(lambda rng: 90 * rng.lognormvariate(0, 0.25), a_day=4)) < 0.02
+
+
+def test_a_scene_that_is_called_often_is_no_timer():
+    log = Log()
+    for time in log.visits(10, a_day=24):
+        log.plan(time, "scene.evening", "on")
+    assert share(log.play("scene.evening")) < 0.02
+
+
+@pytest.mark.parametrize("by_automation", [True, False])
+def test_a_relays_bounces_have_the_cause_of_the_change_before(by_automation):
+    log = Log()
+    for time in log.visits(30):
+        log.plan(time, LAMP, "on", "automation" if by_automation else "unknown")
+        bounce = log.rng.uniform(0.2, 1.8)
+        log.plan(time + bounce, LAMP, "off")
+        log.pulse(time + bounce + log.rng.uniform(0.2, 4), LAMP)
+    assert share(log.play()[60:]) == pytest.approx(float(by_automation), abs=0.02)
+
+
+def test_undoing_an_automation_at_once_now_and_then_stays_a_persons():
+    log = Log()
+    for number, time in enumerate(log.visits(30)):
+        log.pulse(time, LAMP, 0.4 if number % 20 == 0 else None, stated="automation")
+    assert not any(log.play(name="off"))
+
+
+def in_step(log, lags, days=40):
+    """Another lamp is worked by hand, and ours goes on and off `lags()` seconds later."""
+    for time in log.visits(days):
+        stay, (on, off) = log.rng.uniform(70, 600), lags()
+        log.pulse(time, "light.b", stay)
+        log.pulse(time + on, LAMP, stay + off - on)
+
+
+@pytest.mark.parametrize("lag", [0.7, 4, 15])
+def test_a_lamp_that_reports_late_on_a_shared_switch_is_a_persons(lag):
+    log = Log()
+    in_step(log, lambda: (lag + log.rng.uniform(0, 0.05), lag + log.rng.uniform(0, 0.05)))
+    assert share(log.play()) < 0.02
+    assert log.judge.rules() == []
+
+
+def test_a_lamp_that_a_hub_keeps_in_step_with_another_is_an_automations():
+    log = Log()
+    in_step(log, lambda: (log.rng.uniform(0.2, 0.25), log.rng.uniform(0.2, 0.25)))
+    assert all(log.play()[10:])
+
+
+def test_lamps_that_turn_out_to_report_in_any_order_become_a_persons_again():
+    log = Log()
+    in_step(log, lambda: (0.06, 0.06), days=5)
+    assert log.play()[-1]
+    for time in log.visits(20, first=5):
+        log.pulse(time, "light.b")
+        log.pulse(time + log.rng.choice([0.06, -0.03]), LAMP)
+    assert not any(log.play()[20:])
+
+
+def test_a_lamp_that_loses_some_reports_still_follows_another_by_an_automation():
+    log = Log()
+    for time in log.visits(40):
+        log.pulse(time, "light.b")
+        if log.rng.random() < 0.8:
+            log.pulse(time + log.rng.uniform(0.2, 0.21), LAMP)
+    assert all(log.play()[10:])
+
+
+def test_going_from_one_switch_to_the_next_stays_a_persons():
+    log = Log()
+    for time in log.visits(60):
+        log.pulse(time, KETTLE)
+        if log.rng.random() < 0.7:
+            log.pulse(time + log.rng.uniform(1, 2), LAMP)
+    assert share(log.play()) < 0.1
+
+
+def test_a_delay_that_few_triggers_and_few_actions_keep_stays_a_persons():
+    log = Log()
+    for number, time in enumerate(log.visits(60, a_day=20)):
+        log.pulse(time, DOOR, 30)
+        log.pulse(time + (0.6 if number % 8 == 0 else log.rng.uniform(40, 150)), LAMP)
+    assert share(log.play()) < 0.02
+
+
 def test_what_a_button_switches_is_a_persons():
     log = Log()
     for time in log.visits(10):
