@@ -1,6 +1,7 @@
 """Precision and recall of inferred automations, on simulated homes whose causes are hidden.
 
-python -m benchmarks.automations [FIRST_SEED [HOMES]]. The settings were chosen on seeds below 300.
+python -m benchmarks.automations [FIRST_SEED [HOMES]]. The settings were chosen on seeds below 300,
+and on 5000 to 5059.
 Each home also gets a punctual resident, and such residents are followed for years in homes of their own.
 """
 
@@ -135,7 +136,7 @@ def speed(seeds: range, days: int) -> None:
 
 
 if __name__ == "__main__":
-    first, count = (*map(int, sys.argv[1:]), *(5000, 60)[len(sys.argv) - 1 :])
+    first, count = (*map(int, sys.argv[1:]), *(7000, 60)[len(sys.argv) - 1 :])
     punctual_people(first)
     for exact, faults in ((False, True), (True, True), (False, False), (True, False)):
         accuracy(range(first, first + count), exact=exact, faults=faults)

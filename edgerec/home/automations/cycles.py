@@ -13,6 +13,8 @@ from edgerec.home.automations.recent_changes import Times
 from edgerec.home.clock import DAY
 from edgerec.home.devices.device import Device
 
+ROUND_TRIP = 8.0  # seconds within which a bouncing device leaves a state and is back in it
+
 _MIN_RUNS = 16
 _MAX_KUIPER = 1.5  # Kuiper's statistic: uniformly random times of day stay below this about 7 times in 8
 # Each run covers the time until the next time of day, up to `_COVER_GAPS` average gaps. Uniformly random
@@ -40,12 +42,17 @@ NO_DURATIONS = (math.inf, 0.0)
 def own_durations(device: Device, of_day: Times, lasted: Times, times: Times, step: float) -> Durations:
     """How long the state before must have lasted for a change to be the device's own doing.
 
-    `of_day` and `times` hold each change's seconds since midnight and its time. `lasted` holds how long
-    the states before lasted, sorted. `step` is the seconds to which the log rounds its times.
+    The arrays hold each change's seconds since midnight, how long the state before lasted, and its time.
+    `step` is the seconds to which the log rounds its times.
     """
+    may_cycle = device.category != "light"  # a light has no thermostat or float to switch it
+    if len(times) < (_MIN_RUNS if may_cycle else _TIMER_RUNS):
+        return NO_DURATIONS
+    runs = lasted > ROUND_TRIP
+    lasted, times = np.sort(lasted[runs]), times[runs]
     found = _timer(lasted, times, step)
-    if found is None and device.category != "light":  # a light has no thermostat or float to switch it
-        found = _cycle(of_day, lasted, times)
+    if found is None and may_cycle:
+        found = _cycle(of_day[runs], lasted, times)
     return found or NO_DURATIONS
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection
 from operator import attrgetter
 
+from edgerec.home.automations.cycles import ROUND_TRIP
 from edgerec.home.automations.recent_changes import MAX_CHANGES, RecentChanges
 from edgerec.home.automations.rule_search import FIELDS, RuleSearch
 from edgerec.home.automations.rulebook import Rulebook
@@ -21,7 +22,6 @@ MAX_RULES = 12  # for each action
 _PRESS = 2.0  # a change this soon after a button's press is the button's doing
 _BOUNCE = 3.0  # a state that lasted no longer is a bounce, and the next change is evidence of nothing
 _ANSWER = 90.0  # a change this soon after another may be a person's answer to it
-_ROUND_TRIP = 8.0  # a bouncing device leaves a state and is back in it within this time
 _REFLEX = 2.0  # people seldom undo an automation's change sooner
 _ANSWER_FACTOR = 4  # an answer is evidence only of delays up to this many times the time that it took
 _BOUNCY, _BOUNCE_WEIGHT = 0.15, 0.03  # the running share of bounces from which a device is known for them
@@ -66,7 +66,7 @@ class AutomationInference:
         `stated` is the cause that the source gives, which is always believed.
         """
         search = self._searches.get(state) or self._admit(state)
-        is_back, search.last_change = time - search.last_change <= _ROUND_TRIP, time
+        is_back, search.last_change = time - search.last_change <= ROUND_TRIP, time
         search.bounce_rate += _BOUNCE_WEIGHT * (is_back - search.bounce_rate)
         by_hand = stated == "person" or (stated == "unknown" and time - self._pressed <= _PRESS)
         local = self._clock.local(time)
@@ -88,7 +88,7 @@ class AutomationInference:
             search.stated = stated == "automation"
             sun = self._book.sun_schedules.get(state)
             automated = (sun and sun.explains(time)) or self._learn(search, previous, time, local, lasted)
-            if not automated and lasted <= _ROUND_TRIP and previous:
+            if not automated and lasted <= ROUND_TRIP and previous:
                 automated = self._bounces_from_automation(search, previous, lasted, is_back)
         automated = automated or stated == "automation"
         search.automated = automated

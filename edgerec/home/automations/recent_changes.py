@@ -114,12 +114,12 @@ def rounding_step(times: list[float]) -> float:
 
 def _prompt_triggers(keys: Times) -> Iterator[tuple[float, float]]:
     """The tokens of the triggers that most often came just before, each with its median delay."""
-    delays: dict[float, list[float]] = {}
+    by_token: dict[float, list[float]] = {}
     for key in keys.tolist():
-        delays.setdefault(key // _KEY_STRIDE, []).append(key % _KEY_STRIDE)
-    for token in sorted(delays, key=lambda token: -len(delays[token]))[:_PROMPT_TRIGGERS]:
-        if len(delays[token]) >= _PROMPT_RUNS:
-            yield token, delays[token][len(delays[token]) // 2]
+        by_token.setdefault(key // _KEY_STRIDE, []).append(key)
+    for token in sorted(by_token, key=lambda token: -len(by_token[token]))[:_PROMPT_TRIGGERS]:
+        if len(by_token[token]) >= _PROMPT_RUNS:
+            yield token, by_token[token][len(by_token[token]) // 2] % _KEY_STRIDE
 
 
 def clusters(values: Times, delays: Times | None, step: float) -> Iterator[float]:
@@ -127,6 +127,8 @@ def clusters(values: Times, delays: Times | None, step: float) -> Iterator[float
 
     `delays` holds each value's delay, since longer ones may vary more. Without it they are times of day.
     """
+    # The small terms here and below keep a delay or a span of zero from deciding their ratio.
+    lengths = values if delays is None else np.minimum(delays + 1, _CLOCK_LENGTH)
     for size, share in _CLUSTERS:
         if len(values) < size:
             continue
@@ -135,8 +137,7 @@ def clusters(values: Times, delays: Times | None, step: float) -> Iterator[float
             first = spans.argmin()
             delay, length = values.item(first + size // 2), _CLOCK_LENGTH
         else:
-            # The small terms keep a span or a delay of zero from deciding the ratio.
-            first = ((spans + (step + 0.01)) / np.minimum(delays[: 1 - size] + 1, _CLOCK_LENGTH)).argmin()
+            first = ((spans + (step + 0.01)) / lengths[: 1 - size]).argmin()
             delay = delays.item(first + size // 2)
             length = min(delay + _CLUSTER_PADDING, _CLOCK_LENGTH)
         if spans.item(first) <= step + share * length and (size > 2 or delay % 60 < _PAIR_LATENESS):

@@ -126,8 +126,7 @@ class RuleSearch:
         times, local, lasted, _, max_delays = rows.T
         for_choice = math.log(len(times))
         of_day = local % DAY
-        ordered = np.sort(lasted)
-        self.own_durations = own_durations(self.action.device, of_day, ordered, times, step)
+        self.own_durations = own_durations(self.action.device, of_day, lasted, times, step)
         unprompted = max_delays > DAY
         of_day = of_day[unprompted]
         for centre in set(clusters(np.sort(of_day), None, step)):
@@ -136,6 +135,7 @@ class RuleSearch:
                 None, centre, unwrapped, times[unprompted], _NEEDED_FOR_TIME_OF_DAY + for_choice
             )
         if previous is not None:
+            ordered = np.sort(lasted)
             for centre in set(clusters(ordered, ordered, step)):
                 if (PROMPT if step else 0) < centre < _MAX_OWN_DELAY:
                     needed = NEEDED_FOR_DELAY if centre > PROMPT else _NEEDED_FOR_PULSE

@@ -31,16 +31,16 @@ _FRIDAY = 4
 # When trigger and action may both be a person's doing. Tuned.
 _MAX_REPORT_LAG = 30.0  # seconds by which a device may report late
 _AT_ONCE = 0.045  # seconds
-_AT_ONCE_MISSES, _AT_ONCE_UNTRIGGERED = 0.4, 0.6  # for each hit
+_AT_ONCE_MISSES, _AT_ONCE_UNTRIGGERED = 0.4, 0.4  # for each hit
 _ONE_MOVEMENT, _ONE_MOVEMENT_MISSES = 0.1, 0.15  # seconds in which a hand works two rockers; for each hit
 _HUB_LAG = 0.6  # seconds within which a hub mostly makes one lamp follow another
-_SHARED_LAG_MISSES = 0.01  # for each hit, if a lamp follows another both ways within that time
+_SHARED_LAG_MISSES = 0.01  # for each hit, where the timing leaves a shared switch in doubt
 _SAME_LAG = 0.1  # seconds by which a device's lag may differ between its states
 SAME_SWITCH = 0.3  # seconds within which lamps on one switch report, in any order
 REVERSED_ONE_IN = 20  # how seldom an automation's action may come just before its trigger
 _REACTION = 0.6  # seconds: a later window is loose, as a reaction is,
 _LOOSE_SECONDS, _LOOSE_SHARE = 0.3, 0.25  # if it is wider than so many seconds plus a share of the delay
-_NEXT_SWITCH_MISSES = 0.07  # for each hit, in a loose window after another control
+_LOOSE_MISSES, _LOOSE_UNTRIGGERED = 0.07, 0.25  # for each hit, in a loose window
 _SELDOM_MISSES, _SELDOM_UNTRIGGERED = 2, 3.5  # for each hit
 _UNTRIGGERED_A_MISS = 2  # an automation's lamp is worked by itself at least this often for each miss
 _SLACK = 2  # misses or changes that show nothing yet
@@ -142,8 +142,14 @@ class InferredRule:
         device, hits, misses = trigger.device, self.hits, self.misses - _SLACK
         if device is self.action.device:
             return False
-        if misses > _SELDOM_MISSES * hits and (self.loose or self.untriggered > _SELDOM_UNTRIGGERED * hits):
+        otherwise = _LOOSE_UNTRIGGERED if self.loose else _SELDOM_UNTRIGGERED
+        if misses > _SELDOM_MISSES * hits and self.untriggered > otherwise * hits:
             return True  # among many passers-by, some reach the switch after much the same time
+        if device.momentary:
+            return False
+        # People are this even between two switches, and in a rounded log after a sensor too.
+        if self.loose and (device.kind == "control" or self.timing.step) and misses > _LOOSE_MISSES * hits:
+            return True
         if device.kind != "control":
             # A hand on the switch while the door opens: at the same instant, but often one without the other.
             return (
@@ -151,12 +157,14 @@ class InferredRule:
                 and self.misses > _AT_ONCE_MISSES * hits
                 and self.untriggered > _AT_ONCE_UNTRIGGERED * hits
             )
-        if device.momentary:
-            return False
-        if self.loose and misses > _NEXT_SWITCH_MISSES * hits:
-            return True  # from one switch to the next
-        if device.category != self.action.device.category:
-            return False
+        return device.category == self.action.device.category and self._may_share_switch(trigger)
+
+    def _may_share_switch(self, trigger: State) -> bool:
+        """Whether the action's lamp and the trigger's may be worked by one switch, or in one movement."""
+        hits, misses = self.hits, self.misses - _SLACK
+        same_state = trigger.name == self.action.name
+        if self.timing.step and self.centre > _HUB_LAG and same_state and misses > _SHARED_LAG_MISSES * hits:
+            return True  # a rounded log hides whether the lag is the same both ways
         if self.centre <= _HUB_LAG + self.timing.step:
             return (
                 (self.reports_late and misses > _SHARED_LAG_MISSES * hits)
@@ -166,16 +174,13 @@ class InferredRule:
         if self.reports_late:
             return True
         # An automation makes one lamp follow another without fail. With a shared switch, either goes alone.
-        return (
-            trigger.name == self.action.name
-            and self.untriggered + _SLACK <= _UNTRIGGERED_A_MISS * self.misses
-        )
+        return same_state and self.untriggered + _SLACK <= _UNTRIGGERED_A_MISS * self.misses
 
     def shares_lag_with(self, other: InferredRule) -> bool:
         """Whether two rules for one device's states show only that it reports late, on a shared switch."""
         return (
             other.action is not self.action
-            and abs(self.centre - other.centre) <= _SAME_LAG
+            and abs(self.centre - other.centre) <= _SAME_LAG + self.timing.step
             and self._may_be_lag()
             and other._may_be_lag()
         )
@@ -209,10 +214,9 @@ class InferredRule:
 
     def _take_fit(self, fit: Fit) -> None:
         self.centre, self.low, self.high = fit.centre, fit.low, fit.high
-        self.loose = (
-            fit.centre > _REACTION + self.timing.step
-            and fit.high - fit.low > _LOOSE_SECONDS + _LOOSE_SHARE * fit.centre
-        )
+        step = self.timing.step
+        widest = _LOOSE_SECONDS + _LOOSE_SHARE * fit.centre + step
+        self.loose = fit.centre > _REACTION + step and fit.high - fit.low > widest
         self.near, self.far = self.timing.reach(fit.centre)
 
 

@@ -194,6 +194,17 @@ def test_a_round_kept_at_all_hours_is_no_cycle(device, hours, minutes, by_the_cl
     assert share(log.play(device)) < 0.02
 
 
+def test_a_pump_whose_relay_bounces_still_runs_by_itself():
+    log, time = Log(), at(0, 0)
+    for _ in range(300):
+        log.pulse(time, "switch.pump", log.rng.uniform(600, 1500))
+        if log.rng.random() < 0.5:
+            log.plan(time + log.rng.uniform(0.1, 1), "switch.pump", "off")
+            log.plan(time + log.rng.uniform(1.1, 2), "switch.pump", "on")
+        time += log.rng.uniform(2400, 6000)
+    assert share(log.play("switch.pump")) > 0.85
+
+
 def lit_for(draw, a_day=24):
     """The verdicts on switching off a lamp that stays on for `draw(rng)` seconds."""
     log = Log()
@@ -251,6 +262,16 @@ def test_a_lamp_that_reports_late_on_a_shared_switch_is_a_persons(lag):
     in_step(log, lambda: (lag + log.rng.uniform(0, 0.05), lag + log.rng.uniform(0, 0.05)))
     assert share(log.play()) < 0.02
     assert log.judge.rules() == []
+
+
+def test_a_late_lamp_on_a_shared_switch_is_a_persons_in_a_log_of_whole_seconds():
+    log = Log(0, 1)
+    for number, time in enumerate(log.visits(60)):
+        log.pulse(time, "light.b")
+        if number % 25:
+            log.pulse(time + 1.2, LAMP)
+        log.pulse(time + log.rng.uniform(700, 2000), LAMP)
+    assert share(log.play()[300:]) < 0.02
 
 
 def test_a_lamp_that_a_hub_keeps_in_step_with_another_is_an_automations():
