@@ -270,8 +270,9 @@ def test_a_late_lamp_on_a_shared_switch_is_a_persons_in_a_log_of_whole_seconds()
         log.pulse(time, "light.b")
         if number % 25:
             log.pulse(time + 1.2, LAMP)
-        log.pulse(time + log.rng.uniform(700, 2000), LAMP)
-    assert share(log.play()[300:]) < 0.02
+        if number % 4 == 0:
+            log.pulse(time + log.rng.uniform(700, 2000), LAMP)
+    assert share(log.play()[200:]) < 0.02
 
 
 def test_a_lamp_that_a_hub_keeps_in_step_with_another_is_an_automations():
