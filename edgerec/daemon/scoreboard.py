@@ -4,7 +4,7 @@ from collections import deque
 
 import numpy as np
 
-from edgerec.daemon.statistics import HitRates
+from edgerec.daemon.statistics import LiveHitRates
 from edgerec.home.change import LEAD, Change
 from edgerec.home.habits.contexts import OVERALL
 from edgerec.home.habits.count_table import WEIGHTS
@@ -56,8 +56,8 @@ class Scoreboard:
         """Forget the target that is not counted yet, because Home is being replaced."""
         self._open = None
 
-    def rates(self) -> HitRates:
+    def rates(self) -> LiveHitRates:
         counts = (self._first, self._listed, self._baseline)
-        return HitRates(
+        return LiveHitRates(
             self._targets, *(round(n / self._targets, 4) if self._targets else None for n in counts)
         )

@@ -3,7 +3,7 @@
 import msgspec
 
 
-class HitRates(msgspec.Struct):
+class LiveHitRates(msgspec.Struct):
     """Of `targets` actions, the shares that were first on the list, on it, and the baseline's first."""
 
     targets: int
@@ -21,7 +21,7 @@ class Statistics(msgspec.Struct):
     paused: bool
     events: int
     actions: dict[str, int]
-    hit_rate: HitRates
+    hit_rate: LiveHitRates
     dropped: dict[str, int]
     never: list[str]
     trouble: list[str]

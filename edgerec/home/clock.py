@@ -13,6 +13,8 @@ _QUARTER = 900  # zones change their offset on a quarter hour
 
 
 class LocalClock:
+    """Turns Unix seconds into the home's time of day and weekday."""
+
     def __init__(self, zone: tzinfo) -> None:
         self.zone = zone
         self._quarter = -1

@@ -11,6 +11,8 @@ _LIVELY = frozenset(
 
 
 class Presence:
+    """Follows the last sign of life, and whether each person is at home."""
+
     def __init__(self) -> None:
         self._alive = 0.0
         self._at_home: dict[str, bool] = {}

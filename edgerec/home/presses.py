@@ -25,7 +25,7 @@ class _Press:
     undone: bool = False  # then the reports are those of the way back
 
 
-class Presses:
+class ListPresses:
     """The latest press for each device."""
 
     def __init__(self) -> None:

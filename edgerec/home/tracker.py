@@ -13,7 +13,7 @@ from edgerec.home.choices import CHOICES, Choices
 from edgerec.home.clock import LocalClock
 from edgerec.home.devices.device import Device
 from edgerec.home.devices.inventory import Devices
-from edgerec.home.presses import Presses
+from edgerec.home.presses import ListPresses
 from edgerec.home.trust.effects import Effects
 from firmware_bridge.event import Choice, Event, Feedback
 from firmware_bridge.numbers import as_number
@@ -33,7 +33,7 @@ class HomeTracker:
         self.effects = Effects(self.devices)
         self.automations = AutomationInference(self.clock)
         self.ignored: Counter[str] = Counter()  # events that changed nothing, by reason
-        self._presses = Presses()
+        self._presses = ListPresses()
         self._classifier = Classifier(self.devices, self.answers, self.automations, all_changes=all_changes)
 
     def step(self, event: Event) -> Change | None:

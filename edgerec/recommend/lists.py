@@ -25,7 +25,7 @@ class Recommendation(msgspec.Struct, gc=False, omit_defaults=True):
     command: Publication | None = None  # what would perform it
 
 
-class Step(msgspec.Struct, gc=False, omit_defaults=True):
+class RoutineStep(msgspec.Struct, gc=False, omit_defaults=True):
     """One action of a routine."""
 
     device: str
@@ -41,7 +41,7 @@ class Routine(msgspec.Struct, gc=False, omit_defaults=True):
 
     id: str
     label: str
-    steps: list[Step]
+    steps: list[RoutineStep]
     reason: str = ""
 
 

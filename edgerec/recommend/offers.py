@@ -10,7 +10,7 @@ from edgerec.recommend.trust import Trust
 from firmware_bridge.event import Details
 
 
-class Offer(NamedTuple):
+class OfferedAction(NamedTuple):
     """An action's words and details. Only a free one has a command."""
 
     label: str
@@ -19,13 +19,13 @@ class Offer(NamedTuple):
     command: Publication | None = None
 
 
-def offer(home: Home, action: Action, now: float, trust: Trust, person: str | None = None) -> Offer:
+def offer(home: Home, action: Action, now: float, trust: Trust, person: str | None = None) -> OfferedAction:
     free, device = trust.judge(home, action).level == "free", home.devices.by_key.get(action.device)
     if device is None:
-        return Offer(action_label(action, None), free)
+        return OfferedAction(action_label(action, None), free)
     label, state = action_label(action, device.label, device.momentary), device.states.get(action.state)
     details = home.details.usual(state, now, person) if state else None
     if details and (details := sendable(device, action, details)):
         label = with_details(label, action, details)
     command = mqtt_command(device, action, details) if free and device.about else None
-    return Offer(label, free, details or None, command)
+    return OfferedAction(label, free, details or None, command)

@@ -6,7 +6,7 @@ from edgerec.home.home import Home
 from edgerec.home.patterns.learnt_routines import LearntRoutine
 from edgerec.home.viewer import Viewer
 from edgerec.home.wording import action_label
-from edgerec.recommend.lists import Routine, Step
+from edgerec.recommend.lists import Routine, RoutineStep
 from edgerec.recommend.offers import offer
 from edgerec.recommend.trust import Trust
 
@@ -77,7 +77,7 @@ def _worded(
     steps = []
     for action in (state.action for state in states):
         label, _, details, command = offer(home, action, now, trust, person)
-        steps.append(Step(action.device, action.state, action.id, label, details, command))
+        steps.append(RoutineStep(action.device, action.state, action.id, label, details, command))
     named = [action_label(s.action, s.device.label, s.device.momentary) for s in states[:_NAMED_STEPS]]
     label = ", ".join([named[0], *(text[0].lower() + text[1:] for text in named[1:])])
     if len(steps) > _NAMED_STEPS:

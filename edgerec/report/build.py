@@ -17,7 +17,7 @@ from edgerec.report.change_index import ChangeIndex
 from edgerec.report.habit import Cue, Habit, Step, SunTime
 from edgerec.report.habit_search import HabitSearch
 from edgerec.report.maps import week_maps
-from edgerec.report.offers import Finding, OfferSearch
+from edgerec.report.offers import HabitFinding, OfferSearch
 from edgerec.report.overrides import Automated, automation_uses, find_automated, undoing_times
 from edgerec.report.page import fragment, style
 from edgerec.report.records import AutomatedAction, DescribedHabit, Offer, Report
@@ -107,7 +107,7 @@ class Analysis:
             return False
         return all(self._trust.may_list(home, form) for form in (action, stated))
 
-    def _described(self, finding: Finding) -> DescribedHabit:
+    def _described(self, finding: HabitFinding) -> DescribedHabit:
         test = finding.tested or finding.found
         if finding.obstacle:
             why = f"Not offered, because {finding.obstacle}."

@@ -32,7 +32,7 @@ _CONFLICTS = {
 
 
 @dataclass
-class Finding:
+class HabitFinding:
     """A habit, how it did, and either its automation or why there is none."""
 
     habit: Habit
@@ -61,10 +61,10 @@ class OfferSearch:
         self._conflicts = Conflicts(index)
         self._rivals = Counter[Action]()  # how many triggers were found for each action
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[HabitFinding]:
         """The offers, the other steady habits, then the rest. None does what an earlier one does."""
         ranked = sorted(self._candidates(), key=lambda finding: (not finding.steady, -finding.worth))
-        offers, others = list[Finding](), list[Finding]()
+        offers, others = list[HabitFinding](), list[HabitFinding]()
         for finding in (finding for finding in ranked if finding.config):
             if conflict := self._conflicts.between(finding.habit, [offer.habit for offer in offers]):
                 finding.config, finding.obstacle = None, _CONFLICTS[conflict]
@@ -75,7 +75,7 @@ class OfferSearch:
                 others.append(finding)
         return offers + others
 
-    def _candidates(self) -> Iterator[Finding]:
+    def _candidates(self) -> Iterator[HabitFinding]:
         actions = self._actions
         for finding_period, test_period in splits(self._index):
             found = self._search.find(
@@ -100,16 +100,16 @@ class OfferSearch:
                         )
                     yield finding
 
-    def _judged(self, habit: Habit, finding_period: Period, test_period: Period | None) -> Finding:
+    def _judged(self, habit: Habit, finding_period: Period, test_period: Period | None) -> HabitFinding:
         index = self._index
         found = backtest(index, habit, finding_period)
         if test_period is None:
-            return Finding(habit, found, None)
+            return HabitFinding(habit, found, None)
         test, rivals = (
             backtest(index, habit, test_period),
             max(self._rivals[action] for action in habit.actions),
         )
-        finding = Finding(habit, found, test, is_steady(index, habit, found, test, rivals))
+        finding = HabitFinding(habit, found, test, is_steady(index, habit, found, test, rivals))
         if finding.steady:
             finding.obstacle = next(filter(None, map(self._distrust, habit.actions)), None)
             try:
@@ -126,7 +126,7 @@ class OfferSearch:
                 return self._trust.judge(home, form).why
         return None
 
-    def _join_or_add(self, offers: list[Finding], new: Finding) -> None:
+    def _join_or_add(self, offers: list[HabitFinding], new: HabitFinding) -> None:
         """An offer for the same occasion takes in the new one's steps, if it passes the test with them."""
         for place, offer in enumerate(offers):
             apart = any(clash(*pair) for pair in product(offer.habit.actions, new.habit.actions))
