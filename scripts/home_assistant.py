@@ -53,7 +53,7 @@ def install() -> Path:
             )
         else:
             sys.exit(f"Home Assistant needs python{PYTHON}, or micromamba to fetch it")
-        pip = (ENVIRONMENT / "bin" / "python", "-m", "pip", "install", "--quiet", "--no-compile")
+        pip = (ENVIRONMENT / "bin" / "python", "-m", "pip", "install", "-qq", "--no-compile")
         _run(*pip, *PACKAGES)
         source = ENVIRONMENT / "lib" / f"python{PYTHON}" / "site-packages" / "homeassistant"
         _run(*pip, "-c", source / "package_constraints.txt", *requirements(source, INTEGRATIONS.split()))

@@ -11,6 +11,7 @@ const STYLE = `
 .content { padding: 12px }
 .card-header + .content { padding-top: 0 }
 .er .er-press { border-radius: var(--ha-card-border-radius, 12px) !important }
+.er .er-trouble { top: calc(var(--header-height, 56px) + 8px) }
 label.phone { display: flex; align-items: center; justify-content: space-between; gap: 16px; padding: 10px 16px;
   border-top: 1px solid var(--divider-color); cursor: pointer; overflow-wrap: anywhere }
 .phone small { display: block; color: var(--secondary-text-color) }
