@@ -16,7 +16,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from edgerec.daemon.web.keys import Grant, KeyStore
-from tests.support.app_home import ARRIVAL, DAYS, LEFT_ON, ZONE, Phone, family_home
+from tests.support.app_home import ARRIVAL, DAYS, LEFT_ON, ZONE, Phone, Resident, family_home
 from tests.support.brokers import wait_for
 from tests.support.frontend import click, keep_picture, labels, sign_in, tap, tile
 from tests.support.real_home_assistant import needs_home_assistant
@@ -260,6 +260,9 @@ def test_the_entities_and_the_action(home, ada):
     assert get_list(home, home.cleo, person="person.ben") == "Unauthorized"
     assert "does not sign in" in get_list(home, home.ada, person="person.nobody")
 
+    spoken = hass.ask("conversation/process", text="have I forgotten anything")["response"]["speech"]
+    assert "Turn off Pantry" in spoken["plain"]["speech"]
+
     diagnostics = hass.rest(f"/api/diagnostics/config_entry/{home.entry()['entry_id']}")["data"]
     assert diagnostics["reachable"] and diagnostics["status"]["events"]
     assert not re.search(f"{home.app.api.key}|{APP_ADDRESS}|{home.ben.id}|sofa", json.dumps(diagnostics))
@@ -330,6 +333,22 @@ def test_after_home_assistant_restarts_the_card_is_back_and_nothing_is_sent_agai
     assert not home.actions(began)
     stir(home)
     assert len(phones[0].messages) == before and not ben.errors
+
+
+def test_a_button_that_fails_says_so(home, phones):
+    emil = Resident(*home.hass.add_user("Emil", "system-users"))
+    phone, switch = Phone(home, emil, "Tablet"), "switch.edgerec_reminders_tablet"
+    becomes(home, switch, "off")
+    assert call_as(home, emil, "switch.turn_on", target={"entity_id": switch})["success"]
+    sent = wait_for(lambda: shown(phone).get("Turn off Pantry"))
+    home.app.stop()
+    phone.tap(sent["actions"][0]["action"])
+    (failure,) = wait_for(lambda: [one for one in phone.messages if one["message"].startswith("Not done")])
+    assert failure["data"]["tag"] == sent["tag"] and "actions" not in failure["data"]
+    home.hass.call("switch.turn_off", switch)
+    assert sent["tag"] in cleared(phone)
+    home.app.start()
+    assert home.hass.state("light.pantry")["state"] == "on"
 
 
 def test_a_reminders_button_works_once_for_its_person_while_it_stands(home, phones):
@@ -458,4 +477,10 @@ def test_a_daemon_elsewhere_is_set_up_with_its_address_and_a_key(home, ada, ben)
     with flow_of(home, revoke_keys(home)["flow_id"]) as submit:
         assert submit(api_key=service)["errors"] == {"base": "invalid_auth"}
         assert submit(api_key=keys.create_key(Grant("Anew", "service")))["reason"] == "reauth_successful"
+    becomes(home, STATUS, "running")
+
+    moving = {"handler": "edgerec", "entry_id": home.entry()["entry_id"]}
+    with flow_of(home, hass.rest("/api/config/config_entries/flow", moving)["flow_id"]) as submit:
+        answer = submit(url=f"http://{APP_ADDRESS}:8099/", api_key=keys.create_key(Grant("Moved", "service")))
+        assert answer["reason"] == "reconfigure_successful"
     becomes(home, STATUS, "running")

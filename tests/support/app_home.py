@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -13,6 +14,8 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
+
+import yaml
 
 from edgerec.demo.embedded_broker import HOST
 from edgerec.home.clock import DAY
@@ -32,12 +35,15 @@ DOOR = "binary_sensor.front_door"
 COSY = {"brightness_pct": 40, "rgb_color": [255, 140, 40]}
 # A zone in which it is now early evening, so that no test depends on the hour at which it runs.
 ZONE = f"Etc/GMT{(datetime.now(UTC).hour - 18 + 12) % 24 - 12:+d}"
+_GUIDE = ROOT / "docs" / "home-assistant.md"
 _NOTHING = [{"delay": 0}]
 _CONFIGURATION = {
     "homeassistant": {"time_zone": ZONE, "country": "DE"},
     "logger": {"default": "warning"},
     "recorder": {"purge_keep_days": 30, "commit_interval": 1},
     **dict.fromkeys(("api", "config", "history", "logbook", "mobile_app")),
+    # The guide's example.
+    "automation": [yaml.safe_load(re.search(r"```yaml\n(.*?)```", _GUIDE.read_text(), re.DOTALL)[1])],
     "template": [
         {
             "light": [
