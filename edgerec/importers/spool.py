@@ -18,7 +18,7 @@ from edgerec.errors import HistoryError
 from firmware_bridge.event import Event
 
 PART = 500  # events that are packed together
-MOST_UNPACKED = 50_000  # events that a spool keeps as they are: about 15 MiB
+MOST_UNPACKED = 20_000  # events that a spool keeps as they are: about 6 MiB
 MOST_IN_MEMORY = 8 << 20  # bytes of packed data, which hold about 400,000 events
 _ENOUGH_ROOM = 1 << 30
 

@@ -1,5 +1,6 @@
 """Makes the report of a history."""
 
+import gc
 from collections.abc import Iterator
 from hashlib import blake2s
 from statistics import median
@@ -37,7 +38,9 @@ def build_report(
     """Takes seconds, and a minute for a large home's year. Raises `TooLittleHistory` if there is no event."""
     history.require_events()
     index = ChangeIndex(history, all_changes=all_changes)
-    analysis, scores = Analysis(index, trust or Trust()), accuracy(index, model)
+    scores = accuracy(index, model)
+    gc.collect()  # frees the home that was replayed, whose memory the analysis needs
+    analysis = Analysis(index, trust or Trust())
     report = Report(
         scores if isinstance(scores, str) else scores.verdict,
         analysis.offers(),

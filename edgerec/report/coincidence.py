@@ -35,10 +35,12 @@ class CueLog:
         courses = index.log.courses
         self.cues = [Cue(key, name) for key in devices for name in courses[key].names]
         entered = [courses[cue.device].stays(cue.state)[0] for cue in self.cues]
+        numbers = np.repeat(np.arange(len(entered), dtype=np.int32), [len(part) for part in entered])
         times = np.concatenate([np.zeros(0), *entered])
+        del entered  # each of these arrays may take 10 MiB
         order = times.argsort(kind="stable")
-        self.times = times[order]
-        self.numbers = np.repeat(np.arange(len(entered)), [len(part) for part in entered])[order]
+        times.sort()
+        self.times, self.numbers = times, numbers[order]
         self._index = index
 
     def before(self, moments: Times, reach: float, most: int) -> Neighbours:
@@ -48,7 +50,7 @@ class CueLog:
         at = at[moment, back]
         _, latest = np.unique(moment * len(self.cues) + self.numbers[at], return_index=True)
         moment, at = moment[latest], at[latest]
-        return Neighbours(moment, self.numbers[at], moments[moment] - self.times[at])
+        return Neighbours(moment, self.numbers[at].astype(np.intp), moments[moment] - self.times[at])
 
     def by_itself(self, action: Action, times: Times) -> Mask:
         """Which of an action's times are wired to another device's change."""
