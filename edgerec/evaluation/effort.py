@@ -11,7 +11,7 @@ from edgerec.evaluation.timeline import Timeline
 from edgerec.home.clock import DAY
 from edgerec.home.habits.action_columns import MAX_ACTIONS
 
-# Chosen on `sized_home(250, 1750, 365)`; docs/results.md has what they cost in hit rate.
+# Chosen on `sized_home(250, 1750, 365)`, where they cost .004 of hr@1; two thirds of this warm-up cost .007.
 WARM_UP_CELLS = 6_000_000  # learnt before the first scored target. A history with more counts as long
 WARM_UP_DAYS = 56  # at least; more than two half-lives of the counts
 _START_CELLS = 500_000  # at the start of a long history, for the learning curve
