@@ -28,6 +28,9 @@ from edgerec.training.routines import find_routines, number_routines, read_routi
 from edgerec.training.tuning import load_starter, starter_with_ids
 
 MIN_TARGETS = 50
+# Layers with ids can overrate what held for some days. In a real home of 16 days, they passed on 94
+# validation targets and then lost .2 of HR@1. With fewer targets than this, the starter is kept.
+FEWEST_VALIDATING = 150
 MOST_TARGETS = 60_000  # the latest ones, over all histories; this bounds memory
 MOST_MINUTES = 20_000  # sampled moments that train the chance of an action soon
 TRAINING_CANDIDATES, VALIDATION_CANDIDATES = 24, 64  # of an example; of more, some are sampled
@@ -71,7 +74,8 @@ def train(
     examples = [stack(part.actions for part in side) for side in (training, validation)]
     if not all(examples):
         raise TooLittleHistory("too few actions are ever repeated; training needs some that were seen before")
-    improved = fit(
+    can_tell = not pretrained or len(examples[1]["label"]) >= FEWEST_VALIDATING
+    improved = can_tell and fit(
         model, next_action, examples[0], examples[1], model.recipe, title=name, pretrained=pretrained
     )
     samples = [sample for part in validation for sample in part.samples]

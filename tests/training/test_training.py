@@ -218,3 +218,8 @@ def test_untrained_layers_with_ids_change_no_probability(events):
     scores = score(timeline, models, timeline.test_start)
     assert models["ids"].info.known_states
     assert np.allclose(scores["ids"].top_probabilities, scores["starter"].top_probabilities, atol=1e-5)
+
+
+def test_a_short_history_cannot_prove_a_gain_so_the_starter_is_kept():
+    trained = train("habit", [timeline_of(two_sensor_home(8))])
+    assert not trained.improved and not trained.checkpoint.model.info.known_states
