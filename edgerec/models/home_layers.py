@@ -15,6 +15,9 @@ _NAMED_EVENTS = 4  # of the earlier events only the ages are read
 _AGE_STEPS, _FINE_AGE_STEPS = 16, 24
 _DROPOUT, _STATE_DROPOUT = 0.4, 0.2
 _ID_DROPOUT = 0.05  # so that a device which is new since training is weighed fairly against the known ones
+# Of a log probability. Unbounded, the layers overrule the counters in situations that training never held,
+# as when a toaster is left on for days. The bound costs about a tenth of their gain in loss.
+_MOST_CORRECTION = 2.0
 _OLDEST = 11.0  # log(1 + seconds), some 17 hours; greater ages are all alike
 
 # The features that are ages, each with what makes it log(1 + seconds). Timers show in them.
@@ -66,6 +69,7 @@ class HomeLayers(nn.Module):
             + (on_own * own).sum(-1)
             + self.shared_weights(joint).squeeze(-1)
         )
+        correction = _MOST_CORRECTION * (correction / _MOST_CORRECTION).tanh()
         # Where no known state is present, as in another home, these layers know nothing.
         return correction * (batch["states"].amax(-1, keepdim=True) >= 0)
 

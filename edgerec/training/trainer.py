@@ -29,7 +29,7 @@ from edgerec.training.tuning import load_starter, starter_with_ids
 
 MIN_TARGETS = 50
 # Layers with ids can overrate what held for some days. In a real home of 16 days, they passed on 94
-# validation targets and then lost .2 of HR@1. With fewer targets than this, the starter is kept.
+# validation targets and then did worse than the starter. With fewer than this, the starter is kept.
 FEWEST_VALIDATING = 150
 MOST_TARGETS = 60_000  # the latest ones, over all histories; this bounds memory
 MOST_MINUTES = 20_000  # sampled moments that train the chance of an action soon
