@@ -78,7 +78,7 @@ def _format(db: sqlite3.Connection, path: Path) -> int:
 
 
 def _migrate(db: sqlite3.Connection, path: Path) -> None:
-    db.execute("PRAGMA page_size = 1024")  # for a new file. A commit writes whole pages, and most are small
+    db.execute("PRAGMA page_size = 2048")  # for a new file. A commit writes whole pages, and most are small
     db.execute("PRAGMA journal_mode = WAL")
     db.create_function("stored_level", 2, lambda *name: _stored_answer(*name).property)
     db.create_function("stored_value", 2, lambda *name: _stored_answer(*name).state)
