@@ -24,8 +24,9 @@ INTEGRATIONS = """assist_pipeline automation backup camera config conversation f
 mobile_app mqtt onboarding recorder stream sun template tts"""
 # Each group gets a network namespace of its own, so that they can run side by side.
 GROUPS = (
-    ("tests/home_assistant/test_in_home_assistant.py",),
-    ("tests/e2e/test_real_home_assistant.py", "tests/report/test_real_home_assistant.py"),
+    ("tests/custom_components/test_in_home_assistant.py",),
+    ("tests/e2e/test_real_home_assistant.py", "tests/e2e/test_presses_in_home_assistant.py"),
+    ("tests/report/test_real_home_assistant.py",),
 )
 
 

@@ -109,7 +109,8 @@ def test_an_export_made_while_serving_is_a_history(port, client, tmp_path):
     with daemon(port, state):
         client.wait_status("online")
         client.ask("light.a", "on", "a")
-        assert "81 events" in ok("history", "export", "--state-dir", state, "--out", copy)
+        # The list goes out before its event is committed.
+        wait_for(lambda: "81 events" in ok("history", "export", "--state-dir", state, "--out", copy))
     assert document("inspect", copy) == document("inspect", state)
     assert document("import", copy, "--state-dir", tmp_path / "other")["added"] == 81
     assert "overwritten" in error(

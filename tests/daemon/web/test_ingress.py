@@ -1,4 +1,4 @@
-"""Whom the user header of ingress stands for. tests/home_assistant has it behind the real Home Assistant."""
+"""Whom the user header of ingress stands for. tests/custom_components has it in a real Home Assistant."""
 
 import threading
 from contextlib import contextmanager
