@@ -20,7 +20,7 @@ from edgerec.journal.schema import SNAPSHOT
 from edgerec.journal.store import Journal
 from firmware_bridge.device_record import Command, DeviceRecord
 from firmware_bridge.event import HOME_ASSISTANT
-from tests.support.brokers import daemon, wait_for
+from tests.support.brokers import daemon, wait_for, wait_until_stored
 from tests.support.helpers import at, daily, document, error, numbered, offered, ok, replayed, write_csv
 
 
@@ -67,6 +67,7 @@ def test_a_restart_changes_no_list(port, client, story, tmp_path, end):
     with daemon(port, tmp_path, "--clock", "events") as process:
         client.wait_status("online")
         lists = feed(client, story[:200], expected)
+        wait_until_stored(tmp_path, "e199")
         process.send_signal(signal.SIGKILL if end == "kill" else signal.SIGTERM)
         assert process.wait(10) == (-9 if end == "kill" else 0)
     client.wait_status("offline")

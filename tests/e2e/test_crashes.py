@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from edgerec.journal.store import Journal
-from tests.support.brokers import daemon, needs_mosquitto, wait_for
+from tests.support.brokers import daemon, needs_mosquitto, wait_for, wait_until_stored
 from tests.support.helpers import ROOT, daily, document, error, offered
 from tests.support.kills import survive_kills
 
@@ -31,6 +31,7 @@ def test_what_was_stored_but_not_acknowledged_is_not_counted_again(port, client,
         for _ in range(3):
             client.send(press)
         client.ask("light.a", "on", "a")
+        wait_until_stored(tmp_path, "a")
         process.kill()
     client.wait_status("offline")
     with daemon(port, tmp_path):

@@ -9,8 +9,7 @@ import sys
 
 import pytest
 
-from edgerec import load_history
-from tests.support.brokers import daemon, needs_mosquitto, wait_for
+from tests.support.brokers import daemon, needs_mosquitto, wait_until_stored
 from tests.support.helpers import ROOT, ok
 
 ISOLATED = ["unshare", "--map-root-user", "--net"]
@@ -68,8 +67,7 @@ def test_state_files_are_private_and_hold_no_secret(port, client, tmp_path):
         ):
             client.publish("ha/events", json.dumps({"event_type": kind, "event_data": data}))
         client.ask("light.a", "on", "a")
-        # The list goes out before its event is committed.
-        wait_for(lambda: any(event.device == "light.a" for event in load_history(state).events))
+        wait_until_stored(state, "a")
         ok("history", "export", "--state-dir", state, "--out", state / "copy.sqlite")
         modes = {path.name: path.stat().st_mode & 0o077 for path in (state, *state.iterdir())}
         assert "hush" not in process.log()

@@ -14,7 +14,7 @@ from edgerec.importers.history import load_history
 from edgerec.journal.store import Journal
 from edgerec.simulation.simulate import MONDAY
 from firmware_bridge.device_record import DeviceRecord
-from tests.support.brokers import Client, daemon, mosquitto, needs_mosquitto, wait_for
+from tests.support.brokers import Client, daemon, mosquitto, needs_mosquitto, wait_for, wait_until_stored
 from tests.support.helpers import at, daily, document, error, numbered, offered, ok, run
 
 
@@ -109,8 +109,8 @@ def test_an_export_made_while_serving_is_a_history(port, client, tmp_path):
     with daemon(port, state):
         client.wait_status("online")
         client.ask("light.a", "on", "a")
-        # The list goes out before its event is committed.
-        wait_for(lambda: "81 events" in ok("history", "export", "--state-dir", state, "--out", copy))
+        wait_until_stored(state, "a")
+        assert "81 events" in ok("history", "export", "--state-dir", state, "--out", copy)
     assert document("inspect", copy) == document("inspect", state)
     assert document("import", copy, "--state-dir", tmp_path / "other")["added"] == 81
     assert "overwritten" in error(

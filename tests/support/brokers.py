@@ -17,6 +17,7 @@ import paho.mqtt.client as mqtt
 import pytest
 
 from edgerec.demo.embedded_broker import HOST, embedded_broker, free_port
+from edgerec.importers.history import load_history
 
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ.get('PATH', '')}{os.pathsep}/usr/sbin")
 
@@ -30,6 +31,11 @@ def wait_for(condition, seconds=20):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.02)
     return result
+
+
+def wait_until_stored(state_dir, event_id):
+    """An event's list goes out before the event is committed."""
+    wait_for(lambda: any(event.id == event_id for event in load_history(state_dir).events))
 
 
 def _listening(port):
