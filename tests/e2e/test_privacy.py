@@ -16,7 +16,7 @@ ISOLATED = ["unshare", "--map-root-user", "--net"]
 TOOLS = {name: shutil.which(name, path=f"{os.defpath}:/usr/sbin") for name in ("unshare", "strace", "ip")}
 # Runs inside the namespace. Only the daemon's environment is cleared, and only it is traced.
 SCENE = """
-import json, subprocess, sys, time
+import json, subprocess, sys, time, urllib.request
 from tests.support.brokers import Client, mosquitto
 folder, strace, ip, path = sys.argv[1:]
 subprocess.run([ip, "link", "set", "lo", "up"], check=True)
@@ -24,9 +24,11 @@ with mosquitto(1883) as port, Client(port) as client:
     trace = [strace, "-f", "-qq", "-o", f"{folder}/trace", "-e", "trace=connect,sendto,sendmsg,bind,execve"]
     serve = [sys.executable, "-m", "edgerec", "serve", "--broker", "127.0.0.1", "--state-dir", f"{folder}/s"]
     hub = ["--home-assistant", "http://127.0.0.1:8123", "--token-file", f"{folder}/token"]
-    process = subprocess.Popen([*trace, *serve, *hub], env={"PYTHONPATH": path}, cwd=folder)
+    web = ["--web", "127.0.0.1:8099"]
+    process = subprocess.Popen([*trace, *serve, *hub, *web], env={"PYTHONPATH": path}, cwd=folder)
     client.wait_status("online", 60)
     client.ask("light.a", "on", "a"), client.ask("light.a", "off", "b")
+    assert b"<html" in urllib.request.urlopen("http://127.0.0.1:8099/sign-in").read()
     time.sleep(8)
     subprocess.run(["pkill", "-P", str(process.pid)], check=True)
     assert process.wait(20) == 0
@@ -44,7 +46,7 @@ def test_it_makes_no_connection_but_those_configured(tmp_path):
     assert result.returncode == 0 and "hush" not in result.stderr, result.stderr
     trace = (tmp_path / "trace").read_text()
     addresses = set(re.findall(r"sa_family=AF_INET6?, sin6?_port=htons\((\d+)\)[^\"]*\"([^\"]+)\"", trace))
-    assert addresses - {("0", "0.0.0.0")} == {("1883", "127.0.0.1"), ("8123", "127.0.0.1")}
+    assert addresses - {("0", "0.0.0.0")} == {(port, "127.0.0.1") for port in ("1883", "8123", "8099")}
     assert trace.count("execve(") == 1
     assert sorted(path.name for path in tmp_path.iterdir()) == ["s", "token", "trace"]
 

@@ -140,18 +140,8 @@ def _with_path(env):
 def daemon(url, state_dir, *options, python=sys.executable, env=None):
     """Yields the process, with a function `log` that reads what it has printed."""
     url = f"mqtt://{HOST}:{url}" if isinstance(url, int) else url
-    command = [
-        python,
-        "-m",
-        "edgerec",
-        "serve",
-        "--broker",
-        url,
-        "--state-dir",
-        state_dir,
-        "--timezone",
-        "UTC",
-    ]
+    broker = ["--broker", url] if url else []
+    command = [python, "-m", "edgerec", "serve", *broker, "--state-dir", state_dir, "--timezone", "UTC"]
     with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
         process = subprocess.Popen(
             [*map(str, command), *map(str, options)],
