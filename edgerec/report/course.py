@@ -47,10 +47,6 @@ class Course:
         codes = [UNKNOWN, *(UNKNOWN if name is None else self._code_of[name] for _, name in changes)]
         self.codes = np.array(codes, np.int32)
 
-    def is_known(self, times: Times) -> Mask:
-        known: Mask = self.codes[self._index(times)] != UNKNOWN
-        return known
-
     def is_in(self, name: str, times: Times, held: float = 0) -> Mask:
         """Whether, at each time, it had been in this state for at least `held` seconds."""
         index = self._index(times)

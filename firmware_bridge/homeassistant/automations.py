@@ -71,10 +71,6 @@ class AutomationEditor:
     def __init__(self, address: Address, token: str) -> None:
         self._address, self._token = address, token
 
-    def is_administrator(self) -> bool:
-        with self._connected() as api:
-            return api.ask("auth/current_user", _User).is_admin
-
     def created(self) -> list[CreatedAutomation]:
         with self._connected() as api:
             return _created(api)

@@ -120,7 +120,6 @@ def test_an_automation_is_created_labelled_run_and_removed(tmp_path, port, clien
             AutomationEditor(address, hass.token),
             AutomationEditor(address, hass.read_only_token()),
         )
-        assert editor.is_administrator() and not reader.is_administrator()
         with pytest.raises(Refused, match="administrator"):
             reader.create(entities.id, entities.config)
         with pytest.raises(Refused, match="refused the automation"):
