@@ -1,17 +1,22 @@
 """Telemetry that changes nothing, and a backlog of actions, beside a bare subscriber."""
 
 import json
+import math
 import random
 import time
+from contextlib import closing
 
 import psutil
 
 from benchmarks.speed import floors
 from benchmarks.speed.bench import BROKER, SIZES, Bench, running
+from edgerec import Engine
+from edgerec.daemon.home_loader import HomeLoader
 from edgerec.importers.history import load_history
+from edgerec.journal.store import Journal
 from firmware_bridge.router import DIALECTS
 from tests.support.brokers import Client, daemon, mosquitto
-from tests.support.helpers import engine_after, offered
+from tests.support.helpers import offered
 from tests.support.telemetry import telemetry
 
 TELEMETRY, BACKLOG = 30_000, 10_000
@@ -72,6 +77,10 @@ def measure_backlog(bench: Bench) -> None:
             states[device] = "off" if states.get(device) == "on" else "on"
             event = {"device": device, "state": states[device], "id": f"b{i}", "time": round(now, 3)}
             messages.append(("edgerec/events", json.dumps(event)))
+        # A rebuild reads only a part of a long journal, so the engine to compare with starts from one too.
+        engine = Engine(None, "UTC")
+        with Journal(state) as journal, closing(HomeLoader(engine, journal, lambda: math.inf)) as loader:
+            assert loader.work(600)
         with (
             mosquitto(settings=BROKER) as port,
             Client(port) as client,
@@ -82,7 +91,8 @@ def measure_backlog(bench: Bench) -> None:
             time.sleep(2)
             messages.append(end("on", time=round(now + 5, 3)))
             (floor, _), (ours, last) = drain(client, [bare, psutil.Process(process.pid)], messages, 1)
-        engine = engine_after(load_history(state).events)
+        for event in load_history(state).events[-BACKLOG:]:
+            engine.home.step(event)
         right = engine.list_at(engine.home.time).recommendations
         assert offered(last) == [(entry.device, entry.state) for entry in right]
         print(
