@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from edgerec.home.change import SETTLE, Change
-from edgerec.home.devices.device import Device, State
+from edgerec.home.devices.device import State
 from edgerec.home.devices.states import TRAVELS
 from firmware_bridge.event import Event
 
@@ -83,9 +83,5 @@ class ListPresses:
     def _expect(self, press: _Press) -> None:
         self.open_until = max(self.open_until, press.until)
         for device in press.wanted.device.with_links():
-            for key in (device.key, *_members(device)):
+            for key in (device.key, *device.listed_members):
                 self._by_key[key] = press
-
-
-def _members(device: Device) -> tuple[str, ...]:
-    return device.about.members if device.about else ()

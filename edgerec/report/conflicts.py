@@ -62,7 +62,7 @@ class Conflicts:
     def _reached(self, action: Action) -> set[str]:
         """The device in all its forms, and the members of a group or scene."""
         forms = self._index.device(action.device).with_links()
-        return {key for form in forms for key in (form.key, *(form.about.members if form.about else ()))}
+        return {key for form in forms for key in (form.key, *form.listed_members)}
 
     def _meet(self, one: Habit, other: Habit, reach: float) -> bool:
         if one.trigger == other.trigger:

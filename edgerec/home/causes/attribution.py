@@ -11,7 +11,6 @@ from typing import Literal
 
 import msgspec
 
-from edgerec.home.causes.groups import listed_members
 from edgerec.home.devices.device import Device, State
 from edgerec.home.devices.states import TRAVELS
 from firmware_bridge.domains import facts_of
@@ -219,10 +218,10 @@ class Attribution:
         if action is None or event.context_id or state.device.momentary:
             return False
         changed, key = self._last.changed, state.device.key
-        members = listed_members(state.device)
+        members = state.device.listed_members
         if any(time - changed[member][1] < _CHAIN for member in members if member in changed):
             return True  # a group follows its members
-        if action.device.momentary and key in (listed_members(action.device) or (key,)):
+        if action.device.momentary and key in (action.device.listed_members or (key,)):
             return since < _SCENE and (key not in changed or time - changed[key][1] < _CHAIN)
         return event.route == HOME_ASSISTANT and event.arrival is None and since < _BURST
 

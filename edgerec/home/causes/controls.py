@@ -7,7 +7,7 @@ from edgerec.home.automations.inference import AutomationInference
 from edgerec.home.causes.attribution import Attribution, Origin
 from edgerec.home.causes.echoes import Echoes
 from edgerec.home.causes.gestures import Gestures
-from edgerec.home.causes.groups import TOGETHER, Groups, in_place_of, listed_members
+from edgerec.home.causes.groups import TOGETHER, Groups, in_place_of
 from edgerec.home.causes.interruptions import BY_ITSELF, ROBOTS, Players, Robots
 from edgerec.home.causes.programs import Programs
 from edgerec.home.causes.wrappers import PROMPT, SLOW, Wrappers, is_shown_as
@@ -167,7 +167,7 @@ class Controls:
             # Each step of an automation is listed, but for the members of a scene or group that it works.
             if origin.author != "automation" or action.device.momentary:
                 return "effect"
-            if device.key in listed_members(action.device):
+            if device.key in action.device.listed_members:
                 return "effect"
         elif origin.author != "automation" and not _is_meant(origin, device):
             return "effect"
@@ -187,7 +187,7 @@ class Controls:
         self._action = change
         if origin is not None and origin.action is None:
             origin.action = state
-            self.attribution.expect_members(state.device, listed_members(state.device), origin, change.time)
+            self.attribution.expect_members(state.device, state.device.listed_members, origin, change.time)
         if change.role == "person":
             state.chosen += 1
             if change.amends is not None:

@@ -9,10 +9,6 @@ from edgerec.home.devices.inventory import Devices
 TOGETHER = 0.5  # seconds within which two members were switched as one; a person needs longer for two
 
 
-def listed_members(device: Device) -> tuple[str, ...]:
-    return device.about.members if device.about else ()
-
-
 def in_place_of(action: Change, change: Change) -> Change:
     """Make `change` the action that was first counted under another device's name."""
     change.role, change.user = action.role, action.user
@@ -31,14 +27,14 @@ class Groups:
     def learn(self, group: Device, member: Device) -> None:
         known = self._learned_members.get(group, [])
         # A group also follows a member that is called, which does not make that member a group.
-        if member in known or listed_members(group) or group in self._members(member):
+        if member in known or group.listed_members or group in self._members(member):
             return
         self._learned_members[group] = [*known, member]
         self._learned_groups.setdefault(member, []).append(group)
 
     def member_names(self, group: Device) -> Collection[str]:
         learned = self._learned_members.get(group)
-        return [member.key for member in learned] if learned else listed_members(group)
+        return [member.key for member in learned] if learned else group.listed_members
 
     def join(self, change: Change, action: Change) -> Change | None:
         """What `change` comes to if it is of one group with `action`, which was counted just before."""
@@ -64,7 +60,7 @@ class Groups:
         return enough and not any(member.allows(state.name) for member in members)
 
     def _members(self, group: Device) -> Collection[Device]:
-        listed = map(self._devices.by_key.get, listed_members(group))
+        listed = map(self._devices.by_key.get, group.listed_members)
         return [member for member in listed if member] or self._learned_members.get(group, ())
 
     def _groups(self, member: Device) -> list[Device]:

@@ -51,6 +51,11 @@ class Device:
         return found
 
     @property
+    def listed_members(self) -> tuple[str, ...]:
+        """The keys that a group's or scene's record lists."""
+        return self.about.members if self.about else ()
+
+    @property
     def uses(self) -> int:
         return sum(state.chosen for state in self.states.values())
 

@@ -81,7 +81,7 @@ class Effects:
 
     def _note_in_context(self, device: Device, state: str, context: str, parent: str | None) -> None:
         for runner in self._runners.get(context, ()):
-            members = runner.about.members if runner.about else ()
+            members = runner.listed_members
             if not members or device.key in members:  # what follows a listed scene is its caller's doing
                 self._add(runner, (device, state))
         # The device's change set off an automation, which then did this.
