@@ -79,9 +79,7 @@ class AutomationEditor:
         """One that already exists is left as it is, since its owner may have edited it."""
         path = self._path(offer_id)
         with self._connected() as api:
-            # Home Assistant counts a forbidden request as a failed sign-in, and may then ban the address.
-            if not api.ask("auth/current_user", _User).is_admin:
-                raise Refused(_NOT_ADMINISTRATOR)
+            _require_administrator(api)
             if existing := _find(api, offer_id):
                 return existing
             self._request("POST", path, config)
@@ -98,8 +96,7 @@ class AutomationEditor:
         """Removing one that is already gone does nothing."""
         path = self._path(offer_id)
         with self._connected() as api:
-            if not api.ask("auth/current_user", _User).is_admin:
-                raise Refused(_NOT_ADMINISTRATOR)
+            _require_administrator(api)
             if _find(api, offer_id):
                 self._request("DELETE", path)
                 deadline = time.monotonic() + LOAD_SECONDS
@@ -134,6 +131,12 @@ class AutomationEditor:
             reply = connection.getresponse()
             if reply.status != HTTPStatus.OK:
                 raise Refused(_why_refused(reply.status, reply.read(_MAX_REPLY)))
+
+
+def _require_administrator(api: Api) -> None:
+    """Home Assistant counts a forbidden request as a failed sign-in, and may then ban the address."""
+    if not api.ask("auth/current_user", _User).is_admin:
+        raise Refused(_NOT_ADMINISTRATOR)
 
 
 def _why_refused(status: int, body: bytes) -> str:

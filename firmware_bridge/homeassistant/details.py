@@ -8,6 +8,7 @@ from firmware_bridge.homeassistant.color_names import RGB_BY_NAME
 from firmware_bridge.homeassistant.entities import text
 from firmware_bridge.homeassistant.records import Attributes
 from firmware_bridge.numbers import as_number
+from firmware_bridge.tracking.colour import gamma
 
 WITH_DETAILS = frozenset({"light", "media_player", "climate"})
 
@@ -66,8 +67,7 @@ def _from_xy(x: float, y: float) -> list[float] | None:
     if not (0 <= x <= 1 and 0.001 <= y <= 1):
         return None
     linear = [max(0.0, a * x / y + b + c * (1 - x - y) / y) for a, b, c in _XYZ_TO_RGB]
-    # The transfer curve of sRGB.
-    parts = [12.92 * part if part <= 0.0031308 else 1.055 * part ** (1 / 2.4) - 0.055 for part in linear]
+    parts = [gamma(part) for part in linear]
     return [255 * part / max(*parts, 1) for part in parts]
 
 

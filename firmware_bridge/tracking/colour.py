@@ -44,10 +44,10 @@ def from_xy(x_value: object, y_value: object) -> Details | None:
         return None
     linear = [max(a * x + b * y + c * (1 - x - y), 0.0) for a, b, c in _XYZ_TO_SRGB]
     top = max(linear) or 1.0
-    return from_rgb(*(_gamma(channel / top) for channel in linear))
+    return from_rgb(*(gamma(channel / top) for channel in linear))
 
 
-def _gamma(linear: float) -> float:
+def gamma(linear: float) -> float:
     """sRGB's transfer function."""
     return 12.92 * linear if linear <= 0.0031308 else float(1.055 * linear ** (1 / 2.4) - 0.055)
 
