@@ -7,7 +7,7 @@ A control's event with the cause `automation` gets an automation's run before it
 import csv
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from functools import cache
 from itertools import count
@@ -40,7 +40,9 @@ CREATE INDEX ix_events_time_fired_ts ON events (time_fired_ts);
 """
 
 
-def write_recorder(path, events):
+@contextmanager
+def new_recorder(path):
+    """Yields the database, and a function that gives a value's id in one of its tables of shared values."""
     with closing(sqlite3.connect(path)) as db, db:
         db.executescript(RECORDER_SCHEMA)
 
@@ -48,6 +50,11 @@ def write_recorder(path, events):
         def key(table, value):
             return db.execute(f"INSERT INTO {table} VALUES (NULL, ?)", (value,)).lastrowid
 
+        yield db, key
+
+
+def write_recorder(path, events):
+    with new_recorder(path) as (db, key):
         for number, event in enumerate(events, 1):
             context = (number.to_bytes(16), bytes.fromhex(USER) if event.cause == "person" else None)
             for kind, data in _causes(event):

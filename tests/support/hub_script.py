@@ -2,11 +2,8 @@
 
 import csv
 import json
-import sqlite3
 from collections import Counter
-from contextlib import closing
 from datetime import UTC
-from functools import cache
 from itertools import count
 from typing import NamedTuple
 
@@ -16,7 +13,7 @@ from firmware_bridge.homeassistant.eventstream import Eventstream
 from firmware_bridge.homeassistant.follower import ADMIN_TYPES, Follower
 from firmware_bridge.homeassistant.statestream import Statestream
 from tests.support.entity_states import NOW, iso
-from tests.support.history_files import RECORDER_SCHEMA, USER
+from tests.support.history_files import USER, new_recorder
 
 WITH_CALLS = ("recorder", "eventstream", "websocket")
 WITH_CAUSES = (*WITH_CALLS, "readonly", "activity")
@@ -103,13 +100,7 @@ class HubScript:
         return events
 
     def _write_recorder(self, path):
-        with closing(sqlite3.connect(path)) as db, db:
-            db.executescript(RECORDER_SCHEMA)
-
-            @cache
-            def key(table, value):
-                return db.execute(f"INSERT INTO {table} VALUES (NULL, ?)", (value,)).lastrowid
-
+        with new_recorder(path) as (db, key):
             ids = "context_id_bin, context_parent_id_bin, context_user_id_bin"
             for time, kind, data, context in self.fired:
                 own = [value and bytes.fromhex(value.zfill(32)) for value in context.values()]
