@@ -5,12 +5,16 @@ from pathlib import Path
 import click
 
 from benchmarks import speed
-from benchmarks.speed import commands, messages, round_trip, web
+from benchmarks.speed import api, card, commands, feed, messages, page, round_trip, web
 from benchmarks.speed.bench import Bench, edgerec
 
 PARTS = {
     "round-trip": round_trip.measure,
     "web": web.measure,
+    "api": api.measure,
+    "page": page.measure,
+    "card": card.measure,
+    "feed": feed.measure,
     "telemetry": messages.measure_telemetry,
     "backlog": messages.measure_backlog,
     "start": commands.measure_start,

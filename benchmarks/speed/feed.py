@@ -1,0 +1,122 @@
+"""Home Assistant's feed, beside a bare WebSocket client that parses the JSON and reports lights."""
+
+import queue
+import random
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from benchmarks.speed.bench import BROKER, SIZES, Bench, running
+from benchmarks.speed.furnished import HOMES, last_states, state_folder
+from benchmarks.speed.hub import following, in_turns, show
+from benchmarks.speed.stand_in import StandIn, stand_in
+from tests.support.brokers import Client, daemon, mosquitto
+
+CHANGES, FLOODS, STARTS = 300, 3, 2
+READINGS = 20_000  # in one flood
+# Numeric sensors that each home gets besides its own. The large one then has 3,000 entities.
+CHATTY = {"small": 20, "large": 1000}
+
+_BARE_CLIENT = """
+import json, socket, sys
+import paho.mqtt.client as mqtt
+from websockets.sync.client import connect
+client = mqtt.Client(mqtt.CallbackAPIVersion.VERSION2)
+client.on_socket_open = lambda c, u, s: s.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+client.connect("127.0.0.1", int(sys.argv[1]))
+api = connect(sys.argv[2].replace("http", "ws"), compression=None, max_size=None)
+api.send("{}")
+for number, kind in enumerate(("config/area_registry/list", "config/entity_registry/list", "get_states")):
+    api.send(json.dumps({"id": number, "type": kind}))
+api.send('{"id": 3, "type": "subscribe_events", "event_type": "state_changed"}')
+while json.loads(api.recv()).get("id") != 3:
+    pass
+print("ready", flush=True)
+for message in map(json.loads, api):
+    if message["event"]["data"]["entity_id"].startswith("light."):
+        client.publish("bare/recommendations", "{}")
+        client.publish("bare/actions", "{}")
+"""
+
+
+class _Follower:
+    """One stand-in, and what the process that follows it publishes."""
+
+    def __init__(self, home: StandIn, client: Client, prefix: str, size: str, seed: int) -> None:
+        self._home, self._lights, self._rng = home, SIZES[size][0], random.Random(seed)
+        self._sensors = [entity for entity in home.states if entity.startswith("sensor.")]
+        self._heard = {topic: queue.Queue() for topic in ("recommendations", "actions")}
+        for topic, times in self._heard.items():
+            client.client.message_callback_add(f"{prefix}/{topic}", lambda *_, t=times: t.put(time.time()))
+        client.client.subscribe(f"{prefix}/actions")
+
+    def change(self) -> float:
+        return self._until("recommendations", [])
+
+    def flood(self) -> float:
+        """The readings differ little, as a real sensor's do. A light's change comes behind them."""
+        sensors = self._rng.choices(self._sensors, k=READINGS)
+        return self._until("actions", [(sensor, f"{self._rng.gauss(20, 0.5):.2f}") for sensor in sensors])
+
+    def _until(self, topic: str, readings: list[tuple[str, str]]) -> float:
+        light = f"light.l{self._rng.randrange(self._lights)}"
+        frames, start = self._home.changes([*readings, (light, self._home.opposite(light))]), time.time()
+        self._home.send(frames)
+        while (heard := self._heard[topic].get(timeout=60)) < start:
+            pass
+        return heard - start
+
+
+def measure(bench: Bench) -> None:
+    for size in HOMES:
+        chatty = {f"sensor.c{number}": "20.0" for number in range(CHATTY[size])}
+        states, state = last_states(bench, size) | chatty, state_folder(bench, size)
+        print(f"  {size} home, {len(states):,} entities")
+        with (
+            mosquitto(settings=BROKER) as port,
+            stand_in(states, size) as ours,
+            stand_in(states, size) as bare,
+        ):
+            _starts(bench, port, ours, bare, state)
+            with _bare_client(port, bare), _daemon(port, ours, state), Client(port) as client:
+                _following(
+                    _Follower(ours, client, "edgerec", size, bench.seed),
+                    _Follower(bare, client, "bare", size, bench.seed),
+                )
+
+
+def _starts(bench: Bench, port: int, ours: StandIn, bare: StandIn, state: Path) -> None:
+    def timed(start: AbstractContextManager[float]) -> float:
+        with start as seconds:
+            return seconds
+
+    cases = {
+        "the bare client": lambda: timed(_bare_client(port, bare)),
+        "connecting, until a list: the first time": lambda: timed(_daemon(port, ours, bench.fresh())),
+        "connecting, until a list: with a past": lambda: timed(_daemon(port, ours, state)),
+    }
+    show(in_turns(cases, STARTS))
+
+
+def _following(ours: _Follower, bare: _Follower) -> None:
+    show(in_turns({"the bare client": bare.change, "a change, until the list": ours.change}, CHANGES, 0.003))
+    floor, own = in_turns({"bare": bare.flood, "edgerec": ours.flood}, FLOODS, 0.2).values()
+    print(f"    chatty sensors: {READINGS / own:.0f}k/s, {floor / own:.2f} of the bare client's rate")
+
+
+@contextmanager
+def _bare_client(port: int, home: StandIn) -> Iterator[float]:
+    """Yields the seconds from its connecting until it had parsed the registries and the states."""
+    with running(_BARE_CLIENT, port, home.url):
+        yield time.time() - home.connected
+
+
+@contextmanager
+def _daemon(port: int, home: StandIn, state: Path) -> Iterator[float]:
+    """Yields the seconds from its connecting until its first list, which waits for Home Assistant."""
+    with Client(port) as client, daemon(port, state, *following(home.url, state)) as process:
+        client.wait_status("online", 60)
+        seconds = time.time() - home.connected
+        assert "following Home Assistant" in process.log(), process.log()
+        yield seconds
