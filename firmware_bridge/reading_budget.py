@@ -61,25 +61,25 @@ class ReadingBudget:
     """A token bucket for a whole home's readings. It runs on the events' own times."""
 
     def __init__(self) -> None:
-        self.dropped = 0
         self._sensors: dict[str, _Sensor] = {}
         self._saved, self._time = float(_SAVED), 0.0
 
     def within_budget(self, events: Iterable[Event]) -> Iterator[Event]:
-        """The events, less the readings that there is no room for. `dropped` counts those."""
-        for event in events:
-            if event.state[:1].isalpha() or (value := _reading(event)) is None:
-                yield event
-            elif not self._admits(event.device, value, event.time):
-                self.dropped += 1
-            elif event.context_id and len(self._sensors) > FEW_SENSORS:
-                yield replace(
-                    event, context_id=None
-                )  # a quarter of its row, and no cause of a person's action
-            else:
-                yield event
+        """The events, less the readings that there is no room for."""
+        return filter(None, map(self.admit, events))
 
-    def _admits(self, device: str, value: float, time: float) -> bool:
+    def admit(self, event: Event) -> Event | None:
+        """The event as it is to be stored, or None if it is a reading that there is no room for."""
+        is_sensor = event.kind == "sensor" or (event.kind is None and event.device.startswith("sensor."))
+        if not is_sensor or event.feedback or (value := as_number(event.state)) is None:
+            return event
+        if not self._has_room(event.device, value, event.time):
+            return None
+        if event.context_id and len(self._sensors) > FEW_SENSORS:
+            return replace(event, context_id=None)  # a quarter of its row, and no cause of a person's action
+        return event
+
+    def _has_room(self, device: str, value: float, time: float) -> bool:
         sensor = self._sensors.get(device)
         if sensor is None:
             if len(self._sensors) >= MAX_SENSORS:
@@ -99,8 +99,3 @@ class ReadingBudget:
         sensor.kept = value
         sensor.moves -= need != _FOR_JITTER
         return True
-
-
-def _reading(event: Event) -> float | None:
-    is_sensor = event.kind == "sensor" or (event.kind is None and event.device.startswith("sensor."))
-    return as_number(event.state) if is_sensor and not event.feedback else None

@@ -14,8 +14,6 @@ from firmware_bridge.homeassistant.logbook import Logbook, LogbookEntry
 from firmware_bridge.homeassistant.records import Attributes
 from firmware_bridge.homeassistant.translator import Translator
 
-LAYOUT = ("time", "entity_id", "state")
-
 # As in LogbookEntry, after its time.
 _COLUMNS = ("entity_id", "state", "event_type", "message", "source", "context_id", "context_user_id")
 _CAUSE = ("context_event_type", "context_domain", "context_service", "context_entity_id", "context_source")

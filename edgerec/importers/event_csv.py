@@ -14,8 +14,6 @@ from firmware_bridge.errors import MalformedEvent
 from firmware_bridge.event import Event
 from firmware_bridge.native import Fields, to_event
 
-LAYOUT = ("time", "device", "state")
-
 _COLUMNS = ("device", "state", "kind", "cause", "id", "label", "user")  # as in Event, after its time
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 _BLANK = Event(0.0, "", "")

@@ -34,7 +34,7 @@ def locate(file: TextFile, error: BadRow) -> BadLine:
 
 
 def _rows(file: TextFile) -> Iterator[tuple[int, Fields]]:
-    lines = chain.from_iterable(block.splitlines() for block, _ in file.checked_blocks())
+    lines = chain.from_iterable(map(bytes.splitlines, file.checked_blocks()))
     for line, text in enumerate(lines, 1):
         if text.strip():
             try:

@@ -1,4 +1,7 @@
-"""Tells the kinds of history file apart by their content, and reads each."""
+"""Tells the kinds of history file apart by their content, and reads each.
+
+The readers of Home Assistant's files, and the dialects, are slow to load and so are imported when needed.
+"""
 
 import re
 from collections import Counter
@@ -9,12 +12,10 @@ from itertools import islice
 from pathlib import Path
 
 from edgerec.errors import HistoryError
-from edgerec.importers import activity_csv, event_csv, event_jsonl, history_csv
+from edgerec.importers import event_csv, event_jsonl
 from edgerec.importers.capture import is_capture, read_capture
 from edgerec.importers.csv_table import CsvTable
 from edgerec.importers.ordering import in_order
-from edgerec.importers.recorder import read_recorder
-from edgerec.importers.recorder_file import MAGIC
 from edgerec.importers.row_errors import BadLine, BadRow
 from edgerec.importers.text_file import BLOCK, TextFile
 from edgerec.importers.time_column import TimeColumn
@@ -22,7 +23,11 @@ from firmware_bridge.event import Event
 
 MAX_DOWNLOAD_BYTES = 1 << 30  # of history.csv and activity.csv, which are read whole
 
-_LAYOUTS = (event_csv.LAYOUT, history_csv.LAYOUT, activity_csv.LAYOUT)
+# The columns by which each kind of CSV file is known.
+_EVENT_CSV = ("time", "device", "state")
+_HISTORY_CSV = ("last_changed", "entity_id", "state")
+_ACTIVITY_CSV = ("time", "entity_id", "state")
+_LAYOUTS = (_EVENT_CSV, _HISTORY_CSV, _ACTIVITY_CSV)
 _FIRST_LINES = 50  # which tell whether a file is a capture
 _UNPACK = "unpack it, and give the file inside"
 # What users may take for a history, by the bytes that it starts with.
@@ -56,14 +61,16 @@ def read_file(
     try:
         with path.open("rb") as stream:
             head = stream.read(BLOCK)
-            if head.startswith(MAGIC):
+            if head.startswith(b"SQLite format 3\0"):
+                from edgerec.importers.recorder import read_recorder
+
                 return read_recorder(path, skipped)
             for start, kind in _CONTAINERS.items():
                 if re.match(start, head, re.DOTALL):
                     raise HistoryError(f"{path} is {kind}")
             file = TextFile.of(path, stream, head)
         if is_capture(islice(file.raw_lines(), _FIRST_LINES)):
-            from firmware_bridge.router import Router  # it loads every dialect
+            from firmware_bridge.router import Router
 
             router = Router(zone, bases=bases, mapping=mapping)
             return in_order(read_capture(file.raw_lines(), zone, router, skipped), skipped, unpacked)
@@ -93,7 +100,7 @@ def _read_csv(
     path: Path, file: TextFile, zone: tzinfo, skipped: Counter[str], unpacked: float | None
 ) -> Iterator[Event]:
     table = CsvTable(file, _LAYOUTS)
-    if table.layout == event_csv.LAYOUT:
+    if table.layout == _EVENT_CSV:
         column = TimeColumn(partial(event_csv.stamps_in, table), zone)
         try:
             return in_order(event_csv.read_csv(table, column), skipped, unpacked, column)
@@ -104,8 +111,10 @@ def _read_csv(
     try:
         return _read_download(table, zone, skipped, unpacked)
     except BadLine:
+        from edgerec.importers.history_csv import with_quoted_states
+
         content = b"".join(file.blocks())
-        quoted = history_csv.with_quoted_states(content)
+        quoted = with_quoted_states(content)
         if quoted == content:
             raise
     return _read_download(CsvTable(TextFile(lambda: [quoted]), _LAYOUTS), zone, skipped, unpacked)
@@ -114,7 +123,9 @@ def _read_csv(
 def _read_download(
     table: CsvTable, zone: tzinfo, skipped: Counter[str], unpacked: float | None
 ) -> Iterator[Event]:
-    read = history_csv.read_states if table.layout == history_csv.LAYOUT else activity_csv.read_activity
+    from edgerec.importers import activity_csv, history_csv
+
+    read = history_csv.read_states if table.layout == _HISTORY_CSV else activity_csv.read_activity
     try:
         return in_order(read(table, zone, skipped), skipped, unpacked)
     except BadRow as error:

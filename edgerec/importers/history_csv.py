@@ -14,7 +14,6 @@ from firmware_bridge.event import ABSENT, Event
 from firmware_bridge.homeassistant.records import Attributes
 from firmware_bridge.homeassistant.translator import Translator
 
-LAYOUT = ("last_changed", "entity_id", "state")
 _ATTRIBUTES = ("temperature", "target_temp_low", "target_temp_high", "hvac_action")  # a thermostat's
 
 # Nothing marks a restart, but that several entities vanish at once. What changes just then is not an action.

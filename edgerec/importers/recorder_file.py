@@ -9,7 +9,6 @@ from pathlib import Path
 
 from edgerec.errors import HistoryError
 
-MAGIC = b"SQLite format 3\0"
 OLDEST_SCHEMA = 38  # Home Assistant 2023.4
 
 

@@ -1,10 +1,10 @@
 """A text file, read in blocks of whole lines."""
 
 import codecs
-import io
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain
+from io import BytesIO, TextIOWrapper
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -41,19 +41,18 @@ class TextFile:
 
     def lines(self) -> Iterator[str]:
         """With their ends. Raises `BadLine` for what is not UTF-8."""
-        return chain.from_iterable(io.StringIO(text, newline=None) for _, text in self.checked_blocks())
+        return chain.from_iterable(TextIOWrapper(BytesIO(block), "utf-8") for block in self.checked_blocks())
 
-    def checked_blocks(self) -> Iterator[tuple[bytes, str]]:
-        """Each block, and its text. Raises `BadLine` for what is not UTF-8."""
-        lines = 1
-        for block in self.blocks():
+    def checked_blocks(self) -> Iterator[bytes]:
+        """As `blocks`, but raises `BadLine` for what is not UTF-8."""
+        for number, block in enumerate(self.blocks()):
             try:
-                text = block.decode()
+                block.decode()
             except UnicodeDecodeError as error:
-                line = lines + block.count(b"\n", 0, error.start)
+                before = chain(islice(self.blocks(), number), [block[: error.start]])
+                line = 1 + sum(text.count(b"\n") for text in before)
                 raise BadLine(line, "not UTF-8 text; save it as CSV or JSON Lines in UTF-8") from None
-            lines += block.count(b"\n")
-            yield block, text
+            yield block
 
 
 def _chunks_of(path: Path, size: int) -> Iterator[bytes]:

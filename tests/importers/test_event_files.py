@@ -1,6 +1,9 @@
+import csv
 import sqlite3
 from datetime import UTC, datetime, timedelta
+from io import StringIO
 from itertools import accumulate
+from unittest.mock import patch
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -8,7 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgerec.errors import HistoryError
+from edgerec.importers.csv_table import CsvTable
 from edgerec.importers.history import load_history
+from edgerec.importers.text_file import TextFile
 from edgerec.importers.time_column import read_column
 from edgerec.journal.schema import FILE
 from edgerec.journal.store import Journal
@@ -64,6 +69,18 @@ def test_a_whole_column_of_times_reads_as_its_rows_do(seconds, zone):
     values = [(around + timedelta(seconds=second)).isoformat() for second in sorted(seconds)]
     one_by_one = accumulate(values, lambda last, value: read_time(value, ZoneInfo(zone), last), initial=0.0)
     assert read_column(values, ZoneInfo(zone)) == (list(one_by_one)[1:], False)
+
+
+CELLS = st.sampled_from(["a", "b c", " d", "", '"e,f"', '"g\nh"', '"i""j"', 'k"l'])
+
+
+@given(st.lists(st.lists(CELLS, min_size=1, max_size=3), max_size=9), st.sampled_from(["", "\n"]))
+def test_plain_and_quoted_rows_read_as_the_csv_module_reads_them(rows, end):
+    body = "\n".join(map(",".join, rows)) + end
+    expected = [[*row, "", ""][:3] for row in csv.reader(StringIO(body), skipinitialspace=True) if any(row)]
+    with patch("edgerec.importers.csv_table._CHUNK", 2):
+        table = CsvTable(TextFile(lambda: [f"x,y,z\n{body}".encode()]), [("x", "y", "z")])
+        assert list(map(list, zip(*table.columns(x=None, y=None, z=None), strict=True))) == expected
 
 
 def test_an_error_far_down_a_file_has_its_line(tmp_path):

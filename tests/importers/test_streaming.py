@@ -12,7 +12,7 @@ import msgspec
 import pytest
 
 from edgerec.errors import HistoryError
-from edgerec.importers import csv_table, event_jsonl, ordering, spool, text_file
+from edgerec.importers import csv_table, event_jsonl, ordering, repeated_ids, spool, text_file
 from edgerec.importers.history import load_history, stream_history
 from edgerec.journal import time_order
 from edgerec.journal.store import Journal
@@ -22,7 +22,8 @@ from tests.support.helpers import write_csv
 
 TINY = {
     spool: {"MOST_UNPACKED": 20, "MOST_IN_MEMORY": 500},
-    ordering: {"SORTED_AT_ONCE": 70, "IDS_AT_ONCE": 100, "_BATCH": 9},
+    ordering: {"SORTED_AT_ONCE": 70, "_BATCH": 9},
+    repeated_ids: {"IDS_AT_ONCE": 100, "FEW_IDS": 10},
     csv_table: {"_CHUNK": 4, "_REMEMBERED": 3},
     event_jsonl: {"_PART": 4},
     text_file: {"BLOCK": 37},
