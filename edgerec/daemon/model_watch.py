@@ -75,7 +75,7 @@ def _check(model: ModelFile, source: object) -> None:
     actions = model.info.vocabulary or [(key, state) for state in ("on", "off") for key in "abc"]
     for step, (key, state) in enumerate([*actions[:6], *actions[:6]], 1):
         home.step(Event(step * 600.0, key, state, cause="person"))
-    inputs, choices = reader.read(home, home.time)
+    inputs, choices, *_ = reader.read(home, home.time)
     try:
         probabilities, *others = model.run(inputs)
         sound = probabilities.shape == (len(model.info.vocabulary or choices),)

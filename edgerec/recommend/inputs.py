@@ -27,6 +27,8 @@ class Reading(NamedTuple):
     inputs: Inputs
     # The possible actions: columns of `Home.actions`, or places in the vocabulary if there is one.
     choices: NDArray[np.intp]
+    cued: NDArray[np.float32] | None = None  # this and the next: see `Candidates`
+    rough: NDArray[np.float32] | None = None
 
 
 class InputReader:
@@ -49,12 +51,13 @@ class InputReader:
         self._habits = _places("habit feature", habit_features, offered)
         self._activity = _places("activity feature", activity_features, activity.FEATURES)
 
-    def read(self, home: Home, now: float, scope: Scope | None = None) -> Reading:
+    def read(self, home: Home, now: float, scope: Scope | None = None, *, shortlist: bool = False) -> Reading:
         """The inputs of the household's list, or of one made from another scope's counters."""
         inputs: Inputs
+        cued = rough = None
         if self.vocabulary is None:
             scope, inputs = scope or home.household, {}
-            choices, habits = features.candidates(scope, now)
+            choices, habits, cued, rough = features.candidates(scope, now, shortlist=shortlist)
             if self._known is not None:
                 # The layers with ids are trained on the household's events, and would misread a part of them.
                 inputs = self._known.read(scope, now) if scope is home.household else self._known.blank()
@@ -77,7 +80,7 @@ class InputReader:
             inputs = {name: offered[name] for name in self.names if name in offered}
         if "activity" in self.names:
             inputs["activity"] = self.activity(home, now)
-        return Reading(inputs, choices)
+        return Reading(inputs, choices, cued, rough)
 
     def activity(self, home: Home, now: float) -> NDArray[np.float32]:
         counts = home.activity.features(now)

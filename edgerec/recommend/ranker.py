@@ -47,9 +47,7 @@ class Ranker:
         )
         order = (-probabilities).argsort(kind="stable")
         known = 1 - home.habits.novelty  # the next action may be one that nobody has taken yet
-        ranked = (
-            (reader.action(home, choices.item(i)), probabilities.item(i) * known) for i in order.tolist()
-        )
+        ranked = ((reader.action(home, choices.item(i)), probabilities.item(i) * known) for i in order.flat)
         return Ranking(
             *shortlist(home, now, ranked, top_k, self.trust, viewer.person),
             0.0 if home.presence.at_rest(now) else soon,
@@ -57,17 +55,23 @@ class Ranker:
 
     def _score(self, home: Home, scope: Scope, now: float) -> _Scored:
         """The model's probabilities for the scope's possible actions, corrected by its cues."""
-        inputs, choices = self._reader.read(home, now, scope)
+        inputs, choices, cued, rough = self._reader.read(home, now, scope, shortlist=True)
         if not len(choices):
             return _Scored(choices, np.zeros(0, np.float32), 0.0)
         probabilities, *soon = self.scorer.run(inputs)
-        cues, background = scope.counters.cues, scope.recent_states.background
         if self._reader.vocabulary is not None:
             probabilities = probabilities.take(choices)
             probabilities /= max(probabilities.sum(), 1e-30)
-        elif background and cues.gain:
-            logits = np.log(probabilities + 1e-30) + cues.gain * cues.scores(background).take(choices)
+        elif cued is not None:
+            logits = np.log(probabilities + 1e-30) + cued
             probabilities = np.exp(logits - np.logaddexp.reduce(logits))
+        if rough is not None:
+            # Those left out follow on, at the scale that the model has given the shortlist's weaker half.
+            half = len(choices) // 2
+            rough *= probabilities[:half].sum() / (rough.take(choices[:half]).sum() + 1e-30)
+            rough[choices] = probabilities
+            choices = scope.actions.possible.nonzero()[0]
+            probabilities = rough.take(choices) / rough.sum()
         return _Scored(choices, probabilities, soon[0].item() if soon else 0.0)
 
     def _narrow(self, household: _Scored, home: Home, now: float, viewer: Viewer) -> _Scored:

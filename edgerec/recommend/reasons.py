@@ -41,9 +41,8 @@ def reasons(home: Home, now: float, actions: Sequence[Action], viewer: Viewer = 
 def _from_scope(scope: Scope, now: float, states: Sequence[State | None]) -> list[str]:
     columns = [scope.actions.columns.get(state) if state else None for state in states]
     weekday, minute = scope.clock.weekday_and_minute(now)
-    table = scope.counters.table
-    codes = table.outcomes.take(
-        table.find(plain_contexts(weekday, minute, scope.window, scope.recent_states)), 0
+    codes = scope.counters.table.outcomes.of(
+        plain_contexts(weekday, minute, scope.window, scope.recent_states)
     )
     codes = codes.take([column or 0 for column in columns], 1)
     strength = _STRENGTH.take(codes)

@@ -103,8 +103,8 @@ def test_habits_are_counted_against_what_a_person_could_have_seen():
     home = home_after(events)
 
     def hits_after(sensor):
-        row = home.habits.table.find([(1, home.devices.by_key[sensor].states["on"].token)])[0]
-        return outcomes.HITS[home.habits.table.outcomes[row, home.column(Action("a", "state", "on"))]]
+        (codes,) = home.habits.table.outcomes.of([(1, home.devices.by_key[sensor].states["on"].token)])
+        return outcomes.HITS[codes[home.column(Action("a", "state", "on"))]]
 
     assert (hits_after("sensor.early"), hits_after("sensor.late")) == (5, 0)
 
@@ -129,9 +129,10 @@ def test_a_reason_quotes_exact_counts():
 
 @given(st.lists(st.booleans(), max_size=40))
 def test_outcome_codes_hold_the_last_twelve(results):
-    code = 0
+    recorded = outcomes.Outcomes(2)
     for hit in results:
-        code = outcomes.AFTER_MISS[code] + hit
+        recorded.record(["context"], np.ones(2, bool), int(hit))
+    code = recorded.of(["context"])[0, 1]
     assert (outcomes.HITS[code], outcomes.CHANCES[code]) == (sum(results[-12:]), len(results[-12:]))
 
 
@@ -167,7 +168,7 @@ def test_tables_stay_bounded_and_keep_what_matters(monkeypatch):
         home.step(at(i * 100 + 20, f"light.{rng.randrange(300)}", "on" if rng.random() < 0.5 else "off"))
         home.step(at(i * 100 + 40, "light.steady", "on", cause="person"))
         home.step(at(i * 100 + 60, "light.steady", "off", cause="person"))
-    assert home.habits.table.outcomes.size <= 80_000
+    assert home.habits.table.cells[0].size <= 80_000
     assert len(home.actions.states) == 80
     assert len(home.devices.by_key["meter"].states) == inventory.MAX_STATES
     home.step(at(150_000, "light.steady", "on", cause="person"))

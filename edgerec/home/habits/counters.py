@@ -27,8 +27,11 @@ WEIGHT_RATE = 6.0  # shared among the present contexts
 BLEND_RATE = 0.035
 _PRIOR_HITS = 0.3  # added to an action's overall hits
 _PRIOR_STEPS = 4  # a weight's steps shrink with the root of its hits plus this
-_BLEND_SETTLED = 1500  # targets, after which every third one is enough to keep the blend right
+# After so many targets, every third one is enough to keep the blend right, and to bring a full table
+# new contexts that combine several things.
+_SETTLED = 1500
 _NOVELTY_RATE = 0.02  # so the share of new actions is that of the last 50 targets or so
+_FADED = 0.995  # the counts of the `OWN` contexts are faded all at once, when this much is due
 AGE_SCALE = 0.3  # brings the log of an age to the size of a lift
 
 COUNTED = OWN + SHARED
@@ -77,6 +80,7 @@ class HabitCounters:
         self.blend[_LIFTS:] = 0.03
         self._blend_errors: Floats = np.full(len(BLENDED), 5, np.float32)
         self._own: Floats = np.zeros((3, OWN_ROWS, width), np.float32)
+        self._own_kept = 1.0  # the fading that `_own` still lacks
         self._columns = np.arange(width)
 
     def clear_column(self, column: int, width: int, now: float) -> None:
@@ -89,11 +93,11 @@ class HabitCounters:
         self.cues.clear_column(column, width)
         self._own[:, :, column] = 0
 
-    def read(self, context: HabitContext) -> tuple[Evidence, NDArray[np.uint16]]:
-        """The evidence, and the plain contexts' outcome codes."""
+    def read(self, context: HabitContext) -> tuple[Floats, NDArray[np.uint16]]:
+        """The cells of a context's rows, and the plain contexts' outcome codes."""
         rows = self.table.find(context.shared + context.devices.tolist())
         cells = self._gather(rows, self._own_cells(context.own))
-        return _weigh(cells, cells[WEIGHTS], context.ages), self.table.outcomes.take(rows[: len(PLAIN)], 0)
+        return cells, self.table.outcomes.of(context.shared[: len(PLAIN)])
 
     def learn(self, lesson: Lesson) -> None:
         """Count a target in each of its contexts, and move the online learners against their errors."""
@@ -103,11 +107,15 @@ class HabitCounters:
             padding = ((0, 0), (0, missing))
             own, ages, possible = np.pad(own, padding), np.pad(ages, padding), np.pad(possible, padding[1])
         was_possible, possible[column] = possible[column], True
-        rows = table.claim(context.shared + context.devices.tolist(), lesson.time)
+        plain, combined = context.shared[: len(PLAIN)], context.shared[len(PLAIN) :]
+        thorough = self.lessons < _SETTLED or self.lessons % 3 == 0
+        if table.full and not thorough:  # most new ones would be dropped before they came up again
+            combined = table.known(combined)
+        rows = table.claim(plain + combined + context.devices.tolist(), lesson.time)
         own_cells = self._own_cells(own)
         cells = self._gather(rows, own_cells)
-        if was_possible and (self.lessons < _BLEND_SETTLED or self.lessons % 3 == 0):
-            blended = _weigh(cells[:, : len(COUNTED)], cells[WEIGHTS], ages).blended
+        if was_possible and thorough:
+            blended = weigh(cells[:, : len(COUNTED)], cells[WEIGHTS], ages).blended
             scores = self.blend.dot(blended)
             self._move_blend(blended.dot(_error(scores, possible, column)))
             if context.background:
@@ -115,7 +123,7 @@ class HabitCounters:
                 self.cues.move_gain(float(cued.dot(_error(scores + self.cues.gain * cued, possible, column))))
         if context.background:
             self.cues.count(context.background, column)
-        error = _error(_score(cells[WEIGHTS]), possible, column)
+        error = _error(score(cells[WEIGHTS]), possible, column)
 
         kept = np.exp2((table.visited.take(rows) - lesson.time) / HALF_LIFE, dtype=np.float32)
         np.maximum(kept, 1 - MOST_FORGOTTEN, out=kept)
@@ -127,14 +135,17 @@ class HabitCounters:
         error *= WEIGHT_RATE / (len(COUNTED) + len(pace))
         steps = cells[HITS] + _PRIOR_STEPS  # worked on in place: in a large home, each copy would show
         np.divide(error, np.sqrt(steps, out=steps), out=steps)
-        steps[len(COUNTED) :] *= pace[:, None]
+        steps[len(steps) - len(pace) :] *= pace[:, None]
         cells[WEIGHTS] += steps
         table.cells[:, rows] = cells[:, len(OWN) :]
         for plane, values in zip(self._own.reshape(3, -1), cells[:, : len(OWN)], strict=True):
             plane[own_cells] = values
-        self._own[:WEIGHTS] *= kept[OVERALL]
+        self._own_kept *= kept.item(OVERALL)
+        if self._own_kept < _FADED:
+            self._own[:WEIGHTS] *= self._own_kept
+            self._own_kept = 1.0
 
-        table.record(rows[: len(PLAIN)], possible, column)
+        table.outcomes.record(plain, possible, column)
         self.lessons += 1
         self.novelty += max(2 / (self.lessons + 3), _NOVELTY_RATE) * ((not was_possible) - self.novelty)
 
@@ -156,12 +167,12 @@ class HabitCounters:
         return cells
 
 
-def _weigh(cells: Floats, weights: Floats, ages: Floats) -> Evidence:
+def weigh(cells: Floats, weights: Floats, ages: Floats) -> Evidence:
     """A lift is the log of a context's smoothed hit rate over the action's overall rate."""
     hits, chances = cells[HITS], cells[CHANCES] + SMOOTHING
     rate = (hits[len(OWN) + OVERALL] + _PRIOR_HITS) / chances[len(OWN) + OVERALL]
     rows = np.empty((_LIFTS + len(hits), hits.shape[1]), np.float32)
-    rows[0] = _score(weights)
+    rows[0] = score(weights)
     np.log(rate, out=rows[1])
     np.multiply(ages, AGE_SCALE, out=rows[2:_LIFTS])
     lifts = np.divide(hits, rate, out=rows[_LIFTS:])
@@ -171,16 +182,23 @@ def _weigh(cells: Floats, weights: Floats, ages: Floats) -> Evidence:
     return Evidence(rows[: len(BLENDED)], rows[len(BLENDED) :], chances[: len(COUNTED)])
 
 
-def _score(weights: Floats) -> Floats:
+def score(weights: Floats) -> Floats:
+    """For each action, the sum of its weights in the present contexts."""
     scores: Floats = _ONES[: len(weights)].dot(weights)  # quicker than a sum along this axis
     return scores
 
 
+def softmax(scores: Floats, possible: NDArray[np.bool_], total: int = 1) -> Floats:
+    """Shares of `total` for the possible actions, and 0 for the others."""
+    shares: Floats = np.where(possible, scores, -np.inf)
+    shares -= shares[shares.argmax()]
+    np.exp(shares, out=shares)
+    shares /= total * np.add.reduce(shares)
+    return shares
+
+
 def _error(scores: Floats, possible: NDArray[np.bool_], column: int) -> Floats:
     """What happened, less the softmax of the possible actions' scores."""
-    error: Floats = np.where(possible, scores, -np.inf)
-    error -= error[error.argmax()]
-    np.exp(error, out=error)
-    error /= -np.add.reduce(error)
+    error = softmax(scores, possible, -1)
     error[column] += 1
     return error

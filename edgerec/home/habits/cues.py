@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgerec.home.devices.device import Device
+from edgerec.home.habits.count_table import mapped_zeros
 
 MAX_SENSORS = 2048  # the one unchanged for longest makes room; 8 MiB with the most actions
 # Chosen on `sized_home(250, 1750, …)` and on homes with unrelated sensors, on their first 80%.
@@ -34,10 +35,8 @@ class Cues:
     def clear_column(self, column: int, width: int) -> None:
         """Make room for a new action."""
         if more := width - len(self._totals):
-            self._hits, self._totals = (
-                np.pad(self._hits, ((0, 0), (0, more))),
-                np.pad(self._totals, (0, more)),
-            )
+            self._totals = np.pad(self._totals, (0, more))
+            self._resize(len(self._hits))
         self._hits[:, column] = self._totals[column] = 0
 
     def scores(self, sensors: Sequence[Device]) -> Floats:
@@ -50,6 +49,10 @@ class Cues:
         hits /= expected
         scores: Floats = np.log(hits, out=hits).sum(0)
         return scores
+
+    def corrections(self, sensors: Sequence[Device]) -> Floats | None:
+        """What these sensors add to each action's log probability, if anything."""
+        return self.gain * self.scores(sensors) if sensors and self.gain else None
 
     def move_gain(self, gradient: float) -> None:
         """An AdaGrad step, with a memory of some 2,000 steps."""
@@ -65,6 +68,10 @@ class Cues:
         hits[:, column] += 1
         self._hits[rows] = hits
 
+    def _resize(self, height: int) -> None:
+        old, self._hits = self._hits, mapped_zeros(height, len(self._totals))
+        self._hits[: len(old), : old.shape[1]] = old
+
     def _claim(self, sensor: Device) -> int:
         row = self._rows.pop(sensor, None)
         if row is None and len(self._rows) == MAX_SENSORS:
@@ -74,6 +81,6 @@ class Cues:
         elif row is None:
             row = len(self._rows)
             if row == len(self._hits):
-                self._hits = np.pad(self._hits, ((0, max(row, 32)), (0, 0)))
+                self._resize(min(row + 256, MAX_SENSORS))
         self._rows[sensor] = row
         return row

@@ -4,7 +4,7 @@ Model files pick features by name, so a released name must keep its meaning.
 """
 
 from math import log1p
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +12,13 @@ from numpy.typing import NDArray
 from edgerec.home.clock import DAY
 from edgerec.home.habits import outcomes
 from edgerec.home.habits.action_columns import ACTION_DONE, TRAITS
-from edgerec.home.habits.contexts import PLAIN
-from edgerec.home.habits.counters import BLENDED, COUNTED
+from edgerec.home.habits.contexts import PLAIN, HabitContext
+from edgerec.home.habits.count_table import WEIGHTS
+from edgerec.home.habits.counters import BLENDED, COUNTED, Floats, score, softmax, weigh
 from edgerec.home.habits.recent_states import ACTIVE_SENSOR, AGES, BAND, CLASSES, CONTROL, RESTING_SENSOR
 from edgerec.home.habits.scope import Scope
+
+SHORTLIST = 48  # actions that a model scores, if more than twice as many are possible
 
 # The devices' lifts are averaged in these pools. Each has a sort of device, and a weight for each age.
 _POOLS = {
@@ -52,26 +55,62 @@ _BLEND, _BLENDED, _EVIDENCE, _LATELY, _POOLED, _EXTREMES, _TRAITS, _CLOCK, _HOME
 
 
 class Candidates(NamedTuple):
-    """The actions that are possible now, and their features."""
+    """The actions that are possible now, and the features of those that a model is to score."""
 
-    columns: NDArray[np.intp]  # of `Scope.actions`
-    features: NDArray[np.float32]  # [candidates, FEATURES]
+    columns: NDArray[np.intp]  # of `Scope.actions`, for each row of `features`
+    features: Floats  # [candidates, FEATURES]
+    cued: Floats | None = None  # what the cues add to each candidate's log probability
+    # Only for a shortlist: each of the scope's columns' probability by the weights and cues alone.
+    # The less likely half of a shortlist comes first.
+    rough: Floats | None = None
 
 
-def candidates(scope: Scope, now: float) -> Candidates:
-    actions = scope.actions
+def candidates(scope: Scope, now: float, *, shortlist: bool = False) -> Candidates:
+    """With `shortlist`, only the likeliest get features where very many actions are possible."""
+    actions, counters, recent = scope.actions, scope.counters, scope.recent_states
     columns = actions.possible.nonzero()[0]
     if not len(columns):
         return Candidates(columns, np.zeros((0, len(FEATURES)), np.float32))
     context = scope.context(now)
-    (blended, devices, chances), codes = scope.counters.read(context)
-    out = np.empty((len(FEATURES), actions.width), np.float32)
+    cells, codes = counters.read(context)
+    cued = counters.cues.corrections(context.background)
+    home = (
+        log1p(min(now - scope.window.time, DAY)),
+        log1p(min(now - recent.event_time, DAY)),
+        log1p(min(now - recent.place_time, DAY)),
+        log1p(min(counters.lessons, 5000)),
+        log1p(min(len(columns), 40)),
+    )
+    by_column: list[NDArray[Any]] = [cells, codes, context.ages, actions.traits, actions.stamps[ACTION_DONE]]
+    if shortlist and len(columns) > 2 * SHORTLIST:
+        scores = score(cells[WEIGHTS])
+        rough = softmax(scores if cued is None else scores + cued, actions.possible)
+        columns = columns.take(rough.take(columns).argpartition((-SHORTLIST, -SHORTLIST // 2))[-SHORTLIST:])
+        features = _features(scope, now, context, *(part.take(columns, -1) for part in by_column)).T.copy()
+    else:
+        features, rough = _features(scope, now, context, *by_column).T.take(columns, 0), None
+    # The blend and the score mean nothing in themselves: make them log probabilities.
+    logits = features[:, _BLEND.start : _BLENDED.start + 1]
+    logits -= np.logaddexp.reduce(logits)
+    features[:, _HOME] = home
+    return Candidates(columns, features, None if cued is None else cued.take(columns), rough)
 
+
+def _features(
+    scope: Scope,
+    now: float,
+    context: HabitContext,
+    cells: Floats,
+    codes: NDArray[Any],
+    ages: Floats,
+    traits: Floats,
+    last_done: NDArray[Any],
+) -> Floats:
+    """A row for each of `FEATURES` but those of `_HOME`. The arrays have a column for each action."""
+    blended, devices, chances = weigh(cells, cells[WEIGHTS], ages)
+    out = np.empty((len(FEATURES), len(last_done)), np.float32)
     out[_BLENDED] = blended
     scope.counters.blend.dot(blended, out=out[_BLEND.start])
-    # The blend and the score mean nothing in themselves: make them log probabilities.
-    for row in out[_BLEND.start], out[_BLENDED.start]:
-        row -= np.logaddexp.reduce(row.take(columns))
     np.log(chances, out=out[_EVIDENCE])
     outcomes.LATELY.take(codes, out=out[_LATELY], mode="clip")
 
@@ -81,17 +120,8 @@ def candidates(scope: Scope, now: float) -> Candidates:
     np.maximum.reduce(devices, out=out[_EXTREMES.start], initial=0)
     np.minimum.reduce(devices, out=out[_EXTREMES.start + 1], initial=0)
 
-    out[_TRAITS] = actions.traits
+    out[_TRAITS] = traits
     # How far the coming minute is from the time of day at which the action was last taken.
-    days = (now + 30 - actions.stamps[ACTION_DONE]) / DAY
-    np.log1p(np.abs(days - np.rint(days)) * DAY, out=out[_CLOCK.start])
-
-    features = out.T.take(columns, 0)
-    features[:, _HOME] = (
-        log1p(min(now - scope.window.time, DAY)),
-        log1p(min(now - scope.recent_states.event_time, DAY)),
-        log1p(min(now - scope.recent_states.place_time, DAY)),
-        log1p(min(scope.counters.lessons, 5000)),
-        log1p(min(len(columns), 40)),
-    )
-    return Candidates(columns, features)
+    apart = (now + 30 + DAY / 2 - last_done) % DAY - DAY / 2
+    np.log1p(np.abs(apart), out=out[_CLOCK.start])
+    return out

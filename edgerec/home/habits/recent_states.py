@@ -10,6 +10,9 @@ from edgerec.home.change import Change
 from edgerec.home.devices.device import Device, State
 
 SLOTS = 128  # devices followed; the one unchanged for longest makes room
+# Each followed device costs time for every action, so a scope with more than 64 actions follows fewer.
+# In four simulated homes with 180 to 500 actions, 16 did as well as 128.
+_SLOTS_TIMES_ACTIONS, _LEAST_SLOTS = 8192, 16
 LATEST = 8  # events kept with their times
 BACKGROUND = 16  # changes kept of the sensors that are not followed
 
@@ -34,7 +37,8 @@ class RecentStates:
         self.place_time = 0.0
         self.latest: deque[tuple[State, float]] = deque(maxlen=LATEST)  # events and their times, latest first
         self.background: deque[Device] = deque(maxlen=BACKGROUND)  # those since the last target
-        self._slots: dict[Device, int] = {}
+        self._slots: dict[Device, int] = {}  # the one unchanged for longest first
+        self._most_slots = SLOTS
         self._states: list[State] = []  # this and the next two: for each slot
         self._keys: NDArray[np.int64] = np.zeros(0, np.int64)
         self._times: NDArray[np.float64] = np.zeros(0)
@@ -95,8 +99,14 @@ class RecentStates:
             self._states = [self._states[slot] for slot in slots]
             self._slots = {device: slot for slot, device in enumerate(kept)}
 
+    def fit_to(self, actions: int) -> None:
+        """Follow as many devices as a scope with so many actions can afford."""
+        self._most_slots = min(max(_SLOTS_TIMES_ACTIONS // actions, _LEAST_SLOTS), SLOTS)
+        if len(self._slots) > self._most_slots:
+            self.keep(set(list(self._slots)[-self._most_slots :]).__contains__)
+
     def _free_slot(self, state: State) -> int:
-        if len(self._keys) == SLOTS:
+        if len(self._keys) == self._most_slots:
             return self._slots.pop(next(iter(self._slots)))
         self._states.append(state)
         self._keys = np.append(self._keys, 0)

@@ -62,6 +62,8 @@ class Scope:
         if column is None:
             column = actions.admit(change.state)
             self.counters.clear_column(column, actions.width, change.time)
+            for states in (self.recent_states, self._seen):
+                states.fit_to(actions.width)
         if change.target:
             context = context_at(listed, self.clock, self.window, self._seen, actions)
             settled = change.time + change.settle

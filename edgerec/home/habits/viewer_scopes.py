@@ -11,7 +11,7 @@ from edgerec.home.habits.scope import Scope
 from edgerec.home.habits.shares import PersonShares
 from edgerec.home.viewer import Viewer
 
-# These bound memory: a scope's counters take at most 2.7 MiB, and a room with four lamps a sixth of that.
+# These bound memory: a scope's counters take at most 2.5 MiB, and a room with four lamps a sixth of that.
 # A room or person without a scope still has a list, which is made from the household's.
 MAX_ROOMS, MAX_PEOPLE = 24, 8
 _MOST_ACTIONS, _MOST_CELLS = 96, 200_000
