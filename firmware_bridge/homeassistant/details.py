@@ -1,6 +1,5 @@
 """What comes with an action: a light's colour, a player's source, and a thermostat's set point range."""
 
-import colorsys
 from collections.abc import Mapping
 
 from firmware_bridge.event import Details
@@ -8,18 +7,11 @@ from firmware_bridge.homeassistant.color_names import RGB_BY_NAME
 from firmware_bridge.homeassistant.entities import text
 from firmware_bridge.homeassistant.records import Attributes
 from firmware_bridge.numbers import as_number
-from firmware_bridge.tracking.colour import gamma
+from firmware_bridge.tracking import colour
 
 WITH_DETAILS = frozenset({"light", "media_player", "climate"})
 
 _COLOR_MODES = ("hs", "xy", "rgb", "rgbw", "rgbww")
-_LOWEST_KELVIN, _HIGHEST_KELVIN = 1000, 40_000  # the span that Home Assistant converts
-# From XYZ to the wide-gamut RGB of Philips Hue, which Home Assistant uses for all lights.
-_XYZ_TO_RGB = (
-    (1.656492, -0.354851, -0.255038),
-    (-0.707196, 1.655397, 0.036152),
-    (0.051713, -0.121364, 1.011530),
-)
 
 
 def details_in_state(domain: str, state: str | None, attributes: Attributes) -> Details | None:
@@ -42,33 +34,25 @@ def details_in_call(domain: str, data: Mapping[str, object]) -> Details | None:
     """What a call's data asks for."""
     if domain == "light":
         kelvin = data.get("color_temp_kelvin") or data.get("kelvin")
-        return _color(_asked_color(data)) or _color_temperature(kelvin, data.get("color_temp"))
+        return _asked_color(data) or _color_temperature(kelvin, data.get("color_temp"))
     if domain == "climate":
         return _range(data.get("target_temp_low"), data.get("target_temp_high"))
     return _source(data.get("source")) if domain == "media_player" else None
 
 
-def _asked_color(data: Mapping[str, object]) -> list[float] | None:
-    """Red, green and blue from 0 to 255, however the call spells the colour."""
+def _asked_color(data: Mapping[str, object]) -> Details | None:
+    """However the call spells the colour."""
     if rgb := _numbers(data.get("rgb_color"), 3):
-        return rgb
+        return _color(rgb)
     if hs := _numbers(data.get("hs_color"), 2):
-        return [255 * part for part in colorsys.hsv_to_rgb(hs[0] % 360 / 360, hs[1] / 100, 1)]
+        return colour.from_hs(*hs)
     if xy := _numbers(data.get("xy_color"), 2):
-        return _from_xy(*xy)
+        return colour.from_xy(*xy)
     if channels := _numbers(data.get("rgbw_color"), 4) or _numbers(data.get("rgbww_color"), 5):
         mixed = [part + max(channels[3:]) for part in channels[:3]]
-        return [part / max(*mixed, 1) * max(channels) for part in mixed]
+        return _color([part / max(*mixed, 1) * max(channels) for part in mixed])
     named = RGB_BY_NAME.get((text(data.get("color_name")) or "").replace(" ", "").lower())
-    return list(named) if named else None
-
-
-def _from_xy(x: float, y: float) -> list[float] | None:
-    if not (0 <= x <= 1 and 0.001 <= y <= 1):
-        return None
-    linear = [max(0.0, a * x / y + b + c * (1 - x - y) / y) for a, b, c in _XYZ_TO_RGB]
-    parts = [gamma(part) for part in linear]
-    return [255 * part / max(*parts, 1) for part in parts]
+    return _color(list(named)) if named else None
 
 
 def _color(rgb: list[float] | None) -> Details | None:
@@ -78,8 +62,7 @@ def _color(rgb: list[float] | None) -> Details | None:
 
 
 def _color_temperature(kelvin: object, mireds: object) -> Details | None:
-    value = as_number(kelvin) or 1e6 / (as_number(mireds) or 1)
-    return {"color_temp_kelvin": round(value)} if _LOWEST_KELVIN <= value <= _HIGHEST_KELVIN else None
+    return colour.from_kelvin(kelvin) or colour.from_mired(mireds)
 
 
 def _source(value: object) -> Details | None:

@@ -8,7 +8,12 @@ from firmware_bridge.numbers import as_number
 KELVINS = (1000, 20_000)  # outside this range a lamp means "unknown"
 # A lamp answers with the nearest colour that it can show. Differences up to these are not a new colour.
 _SAME_CHANNEL, _SAME_MIRED = 8, 3
-_XYZ_TO_SRGB = ((3.2406, -1.5372, -0.4986), (-0.9689, 1.8758, 0.0415), (0.0557, -0.2040, 1.0570))
+# To the wide-gamut RGB of Philips Hue, which Zigbee2MQTT and Home Assistant take an RGB colour to be in.
+_XYZ_TO_RGB = (
+    (1.656492, -0.354851, -0.255038),
+    (-0.707196, 1.655397, 0.036152),
+    (0.051713, -0.121364, 1.011530),
+)
 
 
 def from_kelvin(value: object) -> Details | None:
@@ -42,12 +47,12 @@ def from_xy(x_value: object, y_value: object) -> Details | None:
     x, y = as_number(x_value), as_number(y_value)
     if x is None or y is None or not (0 <= x <= 1 and 0 < y <= 1):
         return None
-    linear = [max(a * x + b * y + c * (1 - x - y), 0.0) for a, b, c in _XYZ_TO_SRGB]
+    linear = [max(a * x + b * y + c * (1 - x - y), 0.0) for a, b, c in _XYZ_TO_RGB]
     top = max(linear) or 1.0
-    return from_rgb(*(gamma(channel / top) for channel in linear))
+    return from_rgb(*(_gamma(channel / top) for channel in linear))
 
 
-def gamma(linear: float) -> float:
+def _gamma(linear: float) -> float:
     """sRGB's transfer function."""
     return 12.92 * linear if linear <= 0.0031308 else float(1.055 * linear ** (1 / 2.4) - 0.055)
 

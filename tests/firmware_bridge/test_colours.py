@@ -65,6 +65,15 @@ def test_an_odd_colour_costs_only_itself(topic, odd):
     assert told(Wire(), topic, state("ON", brightness=0, color=odd, color_temp=odd)) == [("on", None, True)]
 
 
+@pytest.mark.parametrize(
+    ("rgb", "x", "y"), [([255, 140, 40], 0.5862, 0.3808), ([120, 140, 255], 0.2035, 0.1718)]
+)
+def test_a_zigbee_lamp_reports_the_colour_that_it_was_sent(rgb, x, y):
+    """`x` and `y` are what Zigbee2MQTT makes of a command with that colour."""
+    [(_, details, _)] = told(Wire(), Z + "lamp", state("ON", brightness=0, color={"x": x, "y": y}))
+    assert details == {"rgb_color": rgb}
+
+
 def test_zigbee_lamps_and_their_groups_say_how_to_set_a_colour():
     wire = Wire()
     wire.send(DEVICES, [listed("lamp", LIGHT | {"features": FEATURES}), listed("plain", LIGHT, address="2")])
