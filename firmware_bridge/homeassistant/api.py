@@ -26,6 +26,7 @@ MAX_BACKLOG = 20_000
 CONNECT_SECONDS = 10.0
 ANSWER_SECONDS = 120.0
 PING_SECONDS = 20.0
+REFUSED_PAUSE = 600.0  # Home Assistant tells its owner of each failed sign-in, and may ban the address
 
 # At debug level the library logs every frame, and the first one holds the token.
 _SILENT = logging.Logger(__name__, logging.CRITICAL + 1)
@@ -165,6 +166,30 @@ def open_api(address: Address, token: str, opened: Callable[[socket.socket], Non
             api = Api(connection)
             api.sign_in(token)
             yield api
+
+
+class Requester:
+    """Opens a connection for each request. Once its token is refused, it does not try again for a while."""
+
+    def __init__(self, address: Address, token: str) -> None:
+        self._address, self._token = address, token.strip()
+        self._refused_until = 0.0
+
+    @contextmanager
+    def _connected(self) -> Iterator[Api]:
+        """Whatever goes wrong inside is raised as `Trouble`, in words that hold nothing of the peer's."""
+        if time.monotonic() < self._refused_until:
+            raise TokenRefused("Home Assistant refused the token")
+        try:
+            with open_api(self._address, self._token, lambda _: None) as api:
+                yield api
+        except Trouble as trouble:
+            if isinstance(trouble, TokenRefused):
+                self._refused_until = time.monotonic() + REFUSED_PAUSE
+            raise
+        except Exception as error:
+            # The cause is dropped, since an error about a header would quote the token.
+            raise Trouble(explain(error, self._address)) from None
 
 
 def explain(error: Exception, address: Address) -> str:

@@ -3,16 +3,14 @@
 import http.client
 import re
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Mapping
+from contextlib import closing
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
 import msgspec
-from websockets.exceptions import WebSocketException
 
-from firmware_bridge.errors import MalformedEvent
-from firmware_bridge.homeassistant.api import CONNECT_SECONDS, Address, Api, Refused, Trouble, open_api
+from firmware_bridge.homeassistant.api import CONNECT_SECONDS, Api, Refused, Requester, Trouble
 
 LABEL = "edgerec"
 LOAD_SECONDS = 15.0  # that Home Assistant gets to load a new automation; a Raspberry Pi needs a few
@@ -62,14 +60,11 @@ class _Reply(msgspec.Struct):
     message: str = ""
 
 
-class AutomationEditor:
+class AutomationEditor(Requester):
     """Edits Home Assistant's automations with an administrator's token. It keeps no record of its own.
 
     Each call blocks while it connects and asks, and raises `Trouble` with a sentence for the owner.
     """
-
-    def __init__(self, address: Address, token: str) -> None:
-        self._address, self._token = address, token
 
     def created(self) -> list[CreatedAutomation]:
         with self._connected() as api:
@@ -102,15 +97,6 @@ class AutomationEditor:
                 deadline = time.monotonic() + LOAD_SECONDS
                 while _find(api, offer_id) and time.monotonic() < deadline:
                     time.sleep(_POLL_SECONDS)
-
-    @contextmanager
-    def _connected(self) -> Iterator[Api]:
-        try:
-            with open_api(self._address, self._token, lambda _: None) as api:
-                yield api
-        except (OSError, WebSocketException, http.client.HTTPException, MalformedEvent, ValueError):
-            # The cause is dropped, since an error about a header would quote the token.
-            raise Trouble(f"Home Assistant at {self._address.name} did not answer") from None
 
     def _path(self, offer_id: str) -> str:
         if not _OFFER_ID.fullmatch(offer_id):

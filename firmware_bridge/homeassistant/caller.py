@@ -1,17 +1,15 @@
 """Asks Home Assistant to do things. Each request has a connection of its own, and blocks its thread."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 
-from firmware_bridge.homeassistant.api import Address, Api, Refused, TokenRefused, Trouble, explain, open_api
+from firmware_bridge.homeassistant.api import Address, Api, Refused, Requester, Trouble
 
 START_SECONDS = 8.0  # a call that cannot be sent within this time of its press is not sent at all
 ANSWER_SECONDS = 8.0
-_REFUSED_PAUSE = 600.0  # Home Assistant tells its owner of each failed sign-in, and may ban the address
 _OPERATING_GROUPS = {"system-admin", "system-users"}
 
 
@@ -51,12 +49,11 @@ class _Failure(msgspec.Struct):
     message: str = ""
 
 
-class Caller:
+class Caller(Requester):
     """Calls services and lists users. Any number of threads may use it."""
 
     def __init__(self, url: str, token: str, *, ca_file: Path | None = None) -> None:
-        self._address, self._token = Address(url, ca_file), token.strip()
-        self._refused_until = 0.0
+        super().__init__(Address(url, ca_file), token)
 
     def call(self, calls: Sequence[EntityCall], asked: float) -> list[Trouble | None]:
         """What went wrong with each call, if anything. `asked` is the press's `time.monotonic()`.
@@ -65,7 +62,7 @@ class Caller:
         """
         results: dict[int | None, Trouble | None] = {}
         try:
-            with self.connected() as api:
+            with self._connected() as api:
                 if time.monotonic() - asked > START_SECONDS:
                     raise Trouble("Home Assistant answered too late, so nothing was sent")
                 for call in calls:
@@ -77,27 +74,12 @@ class Caller:
 
     def users(self) -> list[UserAccount]:
         """Raises `Refused` unless the token is an administrator's, and `Trouble` for any other failure."""
-        with self.connected() as api:
+        with self._connected() as api:
             number = api.send("config/auth/list")
             answer = api.wait_for(lambda message: message.id == number, ANSWER_SECONDS)
             if not answer.success:
                 raise Refused("Home Assistant tells its users only to an administrator")
             return msgspec.json.decode(answer.result, type=list[UserAccount])
-
-    @contextmanager
-    def connected(self) -> Iterator[Api]:
-        """Whatever goes wrong inside is raised as `Trouble`, in words that hold nothing of the peer's."""
-        if time.monotonic() < self._refused_until:
-            raise TokenRefused("Home Assistant refused the token")
-        try:
-            with open_api(self._address, self._token, lambda _: None) as api:
-                yield api
-        except Trouble as trouble:
-            if isinstance(trouble, TokenRefused):
-                self._refused_until = time.monotonic() + _REFUSED_PAUSE
-            raise
-        except Exception as error:
-            raise Trouble(explain(error, self._address)) from None
 
 
 def _send(api: Api, call: EntityCall) -> int:

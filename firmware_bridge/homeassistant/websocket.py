@@ -9,12 +9,11 @@ from pathlib import Path
 from typing import Self
 
 from firmware_bridge.event import Event
-from firmware_bridge.homeassistant.api import Address, TokenRefused, explain, open_api
+from firmware_bridge.homeassistant.api import REFUSED_PAUSE, Address, TokenRefused, explain, open_api
 from firmware_bridge.homeassistant.follower import Follower
 
 MAX_WAITING = 5_000
 FIRST_RETRY, LAST_RETRY = 0.5, 15.0
-REFUSED_RETRY = 600.0  # Home Assistant tells its owner of each failed sign-in, and may ban the address
 
 
 class _Stopped(Exception):
@@ -92,7 +91,7 @@ class HomeAssistant:
                     self._follower.follow(api)
             except Exception as error:  # whatever the peer does, this thread must live to try again
                 self._set(ready=False, trouble=None if self._stop.is_set() else explain(error, self._address))
-                self._stop.wait(REFUSED_RETRY if isinstance(error, TokenRefused) else pause)
+                self._stop.wait(REFUSED_PAUSE if isinstance(error, TokenRefused) else pause)
                 pause = min(2 * pause, LAST_RETRY)
 
     def _opened(self, handle: socket.socket) -> None:

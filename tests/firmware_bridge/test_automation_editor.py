@@ -29,7 +29,8 @@ class Handler(BaseHTTPRequestHandler):
             api.handshake()
             api.send('{"type": "auth_required"}')
             api.recv()
-            api.send('{"type": "auth_ok"}')
+            self.server.sign_ins += 1
+            api.send(json.dumps({"type": self.server.greeting}))
             for question in map(json.loads, api):
                 answer = {"id": question["id"], "type": "result", "success": True}
                 api.send(json.dumps(answer | {"result": self.answer(question)}))
@@ -77,6 +78,7 @@ class Handler(BaseHTTPRequestHandler):
 def hub():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         vars(server).update(stored={}, requests=[], labels=[], admin=True, loads=True, status=200)
+        server.sign_ins, server.greeting = 0, "auth_ok"
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
@@ -125,6 +127,14 @@ def test_an_automation_that_is_not_loaded_is_taken_back(hub, monkeypatch):
     with pytest.raises(Trouble, match="did not load"):
         AutomationEditor(Address(hub.url, None), TOKEN).create("0a", CONFIG)
     assert hub.stored == {}
+
+
+def test_a_refused_token_is_not_tried_again_at_once(hub):
+    editor, hub.greeting = AutomationEditor(Address(hub.url, None), TOKEN), "auth_invalid"
+    for _ in range(3):
+        with pytest.raises(Trouble, match="refused the token"):
+            editor.created()
+    assert hub.sign_ins == 1
 
 
 def test_an_error_never_quotes_the_token(hub):
