@@ -32,9 +32,9 @@ class DeviceRecord(msgspec.Struct, frozen=True, omit_defaults=True):
     commands: dict[str, Command] = {}  # by state, or by the name of a level or a detail
     hidden: bool = False  # its owner hid it in Home Assistant, as "Show as" does with the switch
     wraps: tuple[str, ...] = ()  # the devices that it only shows in another form
-    unit: str | None = (
-        None  # of a number or a set point. Empty if the source states that it has neither unit nor class
-    )
+    # Of a number or a set point. Empty if the source states that it has neither unit nor class.
+    unit: str | None = None
     features: int | None = None  # Home Assistant's `supported_features`
     user: str | None = None  # for a person: the user who signs in as them
     trackers: tuple[str, ...] = ()  # for a person: the devices that tell where they are
+    topic: str | None = None  # on which a sensor reports, where its key does not tell that

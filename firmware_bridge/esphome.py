@@ -101,7 +101,7 @@ class ESPHome(TopicDialect):
         key = f"esphome/{short}/{kind}/{name}"
         title = label(name) if words.startswith(spaced(short)) else label(short, name)
         if kind in _SENSING:
-            return self._bind_sensing(prefix, kind, key, title, words.split()) if not aspect else ignore
+            return self._bind_sensing(prefix, kind, name, key, title) if not aspect else ignore
         if aspect not in ("", "mode", *_LEVELS):
             return ignore
         cooling = aspect == "target_temperature_high"
@@ -119,14 +119,15 @@ class ESPHome(TopicDialect):
         known = message.payload in (b"online", b"offline")
         return self._nodes[prefix].read_online(message.text(), message) if known else ()
 
-    def _bind_sensing(self, prefix: str, kind: str, key: str, title: str, words: list[str]) -> Reader:
+    def _bind_sensing(self, prefix: str, kind: str, name: str, key: str, title: str) -> Reader:
         node, classes = self._nodes[prefix], _METERS if kind == "sensor" else _SENSORS
-        category = next((classes[word] for word in reversed(words) if word in classes), None)
+        category = next((classes[word] for word in reversed(spaced(name).split()) if word in classes), None)
         if kind == "event":
             button = node.tracked(Button, key, DeviceRecord(title, "button"))
             return lambda message: button.press(message.fields().get("event_type"), message)
         if kind == "binary_sensor":
-            sensor = node.tracked(TrackedDevice, key, DeviceRecord(title, category))
+            topic = f"{prefix}/{kind}/{name}/state"
+            sensor = node.tracked(TrackedDevice, key, DeviceRecord(title, category, topic=topic))
             return lambda message: sensor.read(message.text(), _ON_OFF, message)
         if category is None:
             return ignore

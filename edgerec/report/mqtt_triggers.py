@@ -47,8 +47,8 @@ def _report(device: Device, state: str) -> tuple[str, str] | None:
         return _TASMOTA_COMMAND.sub(r"\1stat", plain, count=1), state.upper()
     if device.route == "esphome" and plain:
         return plain.removesuffix("/command") + "/state", state.upper()
-    if device.route == "esphome" and "/binary_sensor/" in device.key:
-        return device.key.removeprefix("esphome/") + "/state", state.upper()
+    if device.route == "esphome" and device.about and device.about.topic:
+        return device.about.topic, state.upper()
     if device.route == "shelly":
         for ending, payloads in _SHELLY_PAYLOADS.items():
             if re.search(f"/{ending}$", device.key):

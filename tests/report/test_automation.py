@@ -17,6 +17,7 @@ ZIGBEE_DOOR = {"topic": "zigbee2mqtt/door", "payload": "False", "value_template"
     [
         ("zigbee2mqtt/door", '{"contact":false}', '{"contact":true}', ZIGBEE_DOOR),
         ("porch/binary_sensor/door/state", "ON", "OFF", {}),
+        ("esphome/porch/binary_sensor/door/state", "ON", "OFF", {}),
         ("shellies/shellydw2-1/sensor/state", "open", "close", {}),
         ("shellies/shelly1-1/relay/0", "on", "off", {}),
         ("stat/kettle/POWER", "ON", "OFF", {}),
