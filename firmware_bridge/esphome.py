@@ -175,10 +175,7 @@ def _colour(lamp: Control, fields: Fields) -> Details | None:
 def _request(control: Control, words: Words, message: Message) -> Events:
     value = message.value()
     fields = value if isinstance(value, dict) else {"state": value}
-    events = control.request(fields.get("state"), words, message)
-    if events and events[0].state == "off":
-        return events
-    return events + control.request_level("brightness", fields.get("brightness"), message, 255)
+    return control.request_light(fields.get("state"), words, fields.get("brightness"), message, 255)
 
 
 def _commands(entity: str, kind: str, aspect: str) -> dict[str, Command]:

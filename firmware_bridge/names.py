@@ -65,11 +65,7 @@ def risky_machine(*texts: str) -> str | None:
 def cover_as_way_in(*texts: str) -> str | None:
     """The class of valve, garage, gate or door that a cover's names mention. `door` is the last choice."""
     words = list(map(spaced, texts))
-    ways = {
-        name: table[name]
-        for table, names in ((_MACHINES, ("valve",)), (_PLACES, ("garage", "gate")))
-        for name in names
-    }
+    ways = {"valve": _MACHINES["valve"], "garage": _PLACES["garage"], "gate": _PLACES["gate"]}
     return _first(ways, words) or _first(_DOOR, words)
 
 

@@ -1,6 +1,9 @@
 """Thins out numeric sensors, which would fill the journal with readings that tell nothing."""
 
 MAX_SENSORS = 20_000
+# Seconds of silence after which a reading is rare, so that a call just after it may be a program's reaction.
+# Such a reading comes just before a person's call once in 40 times at most.
+RARE = 20.0
 _STEADY = 1200.0  # seconds after which any change is kept
 _BRIEF = 60.0  # seconds within which only a jump is kept, such as an appliance that starts
 _STEP, _JUMP = 0.2, 0.8  # shares of the larger reading that make a change, and a jump

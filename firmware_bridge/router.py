@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from datetime import tzinfo
-from functools import partial
 from pathlib import Path
 
 from paho.mqtt.matcher import MQTTMatcher
@@ -83,8 +82,7 @@ class Router:
             if not is_topic(topic):
                 raise MalformedEvent("the topic has a wildcard or a control character")
             if not isinstance(dialect, TopicDialect) or dialect.reader(topic):
-                counts = isinstance(dialect, eventstream.Eventstream | statestream.Statestream)
-                read = partial(self._count, dialect) if counts else dialect.read  # type: ignore[arg-type]
+                read = dialect.read
                 break
         # A device's prefix is free, so some filters must overlap: `+/light/+/state` meets `zigbee2mqtt/#`.
         if read is not _ignore and (copies := _matches(self._subscribed, topic)) > 1:
@@ -93,15 +91,6 @@ class Router:
             self._reads.clear()
         self._reads[topic] = read
         return read
-
-    def _count(
-        self, stream: eventstream.Eventstream, topic: str, payload: bytes, retained: bool, now: float
-    ) -> Sequence[Event]:
-        events = stream.read(topic, payload, retained, now)
-        if stream.skipped:
-            self.skipped.update(stream.skipped)
-            stream.skipped.clear()
-        return events
 
 
 class _Once:
@@ -131,12 +120,12 @@ def _checked(bases: Mapping[str, Sequence[str]]) -> dict[str, Sequence[str]]:
 
 
 def _dialects(bases: Mapping[str, Sequence[str]], skipped: Counter[str]) -> list[Dialect]:
-    events, shellies = eventstream.Eventstream(bases["eventstream"]), Nodes("shelly", skipped)
+    events, shellies = eventstream.Eventstream(bases["eventstream"], skipped), Nodes("shelly", skipped)
     made: dict[str, Dialect] = {
         "zigbee2mqtt": zigbee2mqtt.Zigbee2MQTT(bases["zigbee2mqtt"], Nodes("zigbee2mqtt", skipped)),
         "zwave": zwave.ZWave(bases["zwave"], Nodes("zwave", skipped)),
         "eventstream": events,
-        "statestream": statestream.Statestream(bases["statestream"], events),
+        "statestream": statestream.Statestream(bases["statestream"], skipped, events),
         "shelly": gen1.Shelly(bases["shelly"], shellies),
         "tasmota": tasmota.Tasmota(bases["tasmota"], Nodes("tasmota", skipped)),
         "shelly2": gen2.Shelly2(bases["shelly2"], shellies),

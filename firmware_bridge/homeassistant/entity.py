@@ -12,13 +12,11 @@ from firmware_bridge.homeassistant.entities import text
 from firmware_bridge.homeassistant.records import Attributes
 from firmware_bridge.homeassistant.services import percent_of_brightness
 from firmware_bridge.numbers import as_number
-from firmware_bridge.readings import Readings
+from firmware_bridge.readings import RARE, Readings
 
 _FRESH = 10.0  # seconds by which the time of a press may differ from that of its report
 _MOTOR_DRIFT = 4.0  # percentage points
 _SAME_RUN = 1.0  # seconds within which two signs of a script's start are of the same run
-# Seconds of silence after which a reading is rare enough for something that follows it to be a reaction.
-_RARE = 20.0
 # A sensor's text is kept only if it is one word; anything more may be an address or a message.
 _WORD = re.compile(r"[a-z][a-z_-]{0,31}")
 _GESTURE = re.compile(r"[\w -]{1,64}")
@@ -70,7 +68,7 @@ class Entity:
                 if not _WORD.fullmatch(state):
                     return None
             else:
-                rare, self.heard, self.left_out = time - self.heard >= _RARE, time, None
+                rare, self.heard, self.left_out = time - self.heard >= RARE, time, None
                 kept = readings.worth_keeping(self.id, value, time) or self.state in ABSENT
                 if not kept or state == self.state:
                     self.left_out = text(state) if rare else None

@@ -36,11 +36,10 @@ _message, _envelope = msgspec.json.Decoder(_Message), msgspec.json.Decoder(_Enve
 class Eventstream:
     """Reads the stream. Its calls have no time and no context, so both are taken from the states nearby."""
 
-    def __init__(self, bases: Sequence[str] = BASES) -> None:
+    def __init__(self, bases: Sequence[str], skipped: Counter[str]) -> None:
         self.topics = list(bases)
-        self.skipped: Counter[str] = Counter()
         self.heard = -math.inf  # when the last state came
-        self._translator = Translator(self.skipped)
+        self._translator = Translator(skipped)
         self._latest = 0.0  # that state's own time
         self._running: list[tuple[str, Context]] = []  # the runs that are making calls, innermost last
         self._stepped = 0.0  # when the last of those runs began or made a call

@@ -35,11 +35,12 @@ class _Topics:
 class Statestream:
     """Reads the stream. It gives no changes while `eventstream` is heard, which has them with causes."""
 
-    def __init__(self, bases: Sequence[str] = BASES, eventstream: Eventstream | None = None) -> None:
-        self.topics = [f"{base.rstrip('/')}/+/+/+" for base in bases]
-        self.skipped: Counter[str] = Counter()
-        self.eventstream = eventstream
-        self._translator = Translator(self.skipped)
+    def __init__(
+        self, bases: Sequence[str], skipped: Counter[str], eventstream: Eventstream | None = None
+    ) -> None:
+        self.topics = [f"{base}/+/+/+" for base in bases]
+        self._eventstream = eventstream
+        self._translator = Translator(skipped)
         self._entities: dict[str, _Topics] = {}
         self._publishes_attributes = False
 
@@ -59,7 +60,7 @@ class Statestream:
         check_size(payload, MAX_BYTES)
         events = self._take(entity, known, key, payload, retained, now)
         known.payloads[key] = payload
-        if not retained and self.eventstream and now - self.eventstream.heard < _SUPERSEDED:
+        if not retained and self._eventstream and now - self._eventstream.heard < _SUPERSEDED:
             return ()
         return events
 

@@ -91,10 +91,7 @@ class Components:
             return control.request_level("temperature", params.get("target_C"), message)
         if verb != "set":
             return ()
-        events = control.request(params.get("on"), ON_OFF, message)
-        if events and events[0].state == "off":
-            return events
-        return events + control.request_level("brightness", params.get("brightness"), message)
+        return control.request_light(params.get("on"), ON_OFF, params.get("brightness"), message)
 
     def _tracked(self, kind: type[Part], component: str, category: str, suffix: str = "") -> Part | None:
         tracked = self._devices.get((component, suffix))

@@ -89,9 +89,8 @@ class Shelly(TopicDialect):
 
         def request(message: Message) -> Events:
             fields = message.fields()
-            level = None if fields.get("turn") == "off" else fields.get(field, fields.get("brightness"))
-            events = output.request(fields.get("turn"), SWITCHING, message)
-            return events + output.request_level("brightness", level, message)
+            level = fields.get(field, fields.get("brightness"))
+            return output.request_light(fields.get("turn"), SWITCHING, level, message)
 
         readers: dict[str, Reader] = {
             "": lambda message: output.read(message.text(), _OUTPUT_STATES, message),

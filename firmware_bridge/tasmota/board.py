@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from firmware_bridge.device_record import Command, DeviceRecord
+from firmware_bridge.domains import MOTOR
 from firmware_bridge.names import guarded, label
 from firmware_bridge.tracking.control import Control
 from firmware_bridge.tracking.message import Events, Message
@@ -99,7 +100,7 @@ class Board:
             own = relays[2 * number - 2 : 2 * number]
             names = [name for index, name in enumerate(self.found.fn) if name and index in own]
             category = guarded("cover", self._title(), self.name, self.found.md, *names)
-            category = "motor" if category == "cover" else category
+            category = MOTOR if category == "cover" else category
             about = self._about(label(self._title(), suffix), suffix, category, moves)
             self._others[suffix] = self.node.tracked(Control, f"tasmota/{self.name}/{suffix}", about)
         return self.part(Control, suffix, None)

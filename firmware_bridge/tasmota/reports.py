@@ -10,7 +10,7 @@ from firmware_bridge.tracking.meter import Meter
 from firmware_bridge.tracking.tracked_device import Button, TrackedDevice
 from firmware_bridge.tracking.words import ON_OFF
 
-_FIELD = re.compile(r"(power|dimmer|fanspeed|shutter|button|switch|statussts|statussns)([1-9][0-9]?)?")
+_FIELD = re.compile(r"(power|dimmer|fanspeed|shutter|button|switch)([1-9][0-9]?)?")
 _METERS = {
     "Power": "power",
     "Illuminance": "illuminance",

@@ -99,6 +99,15 @@ class Control(TrackedDevice):
             return self._ask("off", None, message)
         return self._ask(f"{number:g}", level, message)
 
+    def request_light(
+        self, value: object, words: Words, brightness: object, message: Message, full: float = 100
+    ) -> Events:
+        """A state and a brightness in one command. The brightness means nothing beside `off`."""
+        events = self.request(value, words, message)
+        if events and events[0].state == "off":
+            return events
+        return events + self.request_level("brightness", brightness, message, full)
+
     def _ask(self, state: str, level: Level | None, message: Message) -> Events:
         self._fading = message.now + _FADE if state == "off" else -1.0
         self._travel.aim(float(state) if level == "position" else _ENDS.get(state), message.now)

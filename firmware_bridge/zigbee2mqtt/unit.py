@@ -85,8 +85,6 @@ class Unit:
 
     def request(self, fields: Fields, endpoint: str, message: Message) -> Events:
         events: Events = ()
-        if message.retained:
-            return events
         if "scene_recall" in fields:
             number = fields["scene_recall"]
             if type(number) is int and 0 <= number <= 255:

@@ -74,13 +74,13 @@ class HubScript:
         return list(getattr(self, f"_read_{source}")())
 
     def _read_eventstream(self):
-        stream = Eventstream()
+        stream = Eventstream([], Counter())
         for time, kind, data, _ in self.fired:
             payload = json.dumps({"event_type": kind, "event_data": data}).encode()
             yield from stream.read("ha/events", payload, False, time)
 
     def _read_statestream(self):
-        stream = Statestream()
+        stream = Statestream([], Counter())
         for time, _, data, _ in self._changes():
             new, base = data["new_state"], "homeassistant/" + data["entity_id"].replace(".", "/")
             values = {"state": new["state"]} | {key: json.dumps(v) for key, v in new["attributes"].items()}

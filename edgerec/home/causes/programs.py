@@ -14,17 +14,14 @@ import msgspec
 
 from edgerec.home.change import SETTLE
 from edgerec.home.devices.device import Device
+from firmware_bridge.readings import RARE
 
-# A reading after this many seconds of silence comes just before a person's call once in 40 times at most.
-_RARE = 20.0
 _REACTION = 0.5  # seconds from a reading to a program's call; nobody reads a sensor and taps that fast
 _RELAY_REACTION = 1.0  # the same up to the device's report, where the call is not seen
 _SAME_MESSAGE = 0.02  # seconds within which a reading and a change are two parts of one report
 _SHORTEST_BEAT = 20.0  # seconds; a person's shorter pauses are often alike by chance
-_JITTER, _JITTER_SHARE = (
-    2.0,
-    0.015,
-)  # by how much a timer's spans differ: the lesser, in seconds and as a share
+# By how much a timer's spans differ: the lesser of these, in seconds and as a share.
+_JITTER, _JITTER_SHARE = 2.0, 0.015
 # Of a caller's last six calls, four repeats make it a program, and it stays one while more than one is.
 _CALLS, _PROGRAM, _PERSON = 6, 4, 1
 _NUDGE = 10.0  # percentage points; a larger step that is off the beat is a person's, whoever else dims
@@ -83,7 +80,7 @@ class Programs:
 
     def note_reading(self, sensor: Device, time: float) -> None:
         """Call this before `sensor.reported` is moved on."""
-        if time - sensor.reported >= _RARE:
+        if time - sensor.reported >= RARE:
             self._readings.append((sensor, time))
 
     def note_resident(self, user: str) -> None:
