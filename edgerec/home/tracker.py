@@ -118,14 +118,12 @@ class HomeTracker:
         else:
             self.devices.kept.add(device)
             choice = next((choice for choice in CHOICES if choice == feedback), None)
-            return (
-                self._take_choice(choice, device, event)
-                if choice
-                else self._take_answer(feedback, device, event)
-            )
+            if choice is None:
+                return self._take_answer(feedback, device, event)
+            self._take_choice(choice, device, event)
         return None
 
-    def _take_choice(self, choice: Choice, device: Device, event: Event) -> str | None:
+    def _take_choice(self, choice: Choice, device: Device, event: Event) -> None:
         if choice != "link":
             self.choices.take(choice, device, event.state)
         elif event.state and (other := self.devices.get(event.state, self.time)):
@@ -134,7 +132,6 @@ class HomeTracker:
             for form in device.with_links():
                 form.area = event.state or (form.about.area if form.about else None)
         self.devices.version += 1
-        return None
 
     def _take_answer(self, feedback: Feedback, device: Device, event: Event) -> Change | str | None:
         value = as_number(event.state) if event.property else event.state or None

@@ -19,9 +19,7 @@ from firmware_bridge.device_record import DeviceRecord
 from firmware_bridge.event import HOME_ASSISTANT, Choice, Event
 
 FOLLOWED_UNTIL = "followed until"  # a setting
-_LAST_FORGOTTEN = (
-    "last forgotten"  # a setting: what the reports that a daemon still holds in memory must not be
-)
+_LAST_FORGOTTEN = "last forgotten"  # a setting, by which a daemon drops the reports that it still holds
 
 # Answers and choices that stand are settings, not history. So is the last record of a device under each of
 # its identities and classes, from which its renames and its trust level follow.
@@ -67,9 +65,8 @@ def forget(journal: Journal, selection: Selection, lasting: Sequence[Event]) -> 
     with journal.revising() as db:
         removed = db.execute(f"DELETE FROM events WHERE {' AND '.join(conditions)}", values).rowcount
         if selection.users and selection == Selection(users=selection.users, trackers=selection.trackers):
-            theirs = (
-                f"DELETE FROM events WHERE user {_AMONG} OR device {_AMONG}"  # their answers and records too
-            )
+            # Their answers and records go too.
+            theirs = f"DELETE FROM events WHERE user {_AMONG} OR device {_AMONG}"
             removed += db.execute(theirs, values[-2:]).rowcount
         if whole_devices and selection.devices:
             _leave_records(db, selection.devices)

@@ -7,7 +7,7 @@ import numpy as np
 
 from edgerec.home.clock import DAY, weekday_of
 from edgerec.report.change_index import NEVER, WEEK, ChangeIndex
-from edgerec.report.course import Mask, Times, first_from
+from edgerec.report.course import Mask, Times, any_between
 from edgerec.report.habit import AtHome, Condition, Cue, Habit, InState, Schedule, TimeOfDay, Trigger
 
 AFTER_CUE = 300.0  # seconds after a cue's run within which a person's same step makes it wanted
@@ -72,11 +72,11 @@ def backtest(index: ChangeIndex, habit: Habit, period: Period) -> Backtest:
     unclear = np.zeros(len(times), bool)
     for action in habit.actions:
         changes = index.would_change(action, times)
-        taken = first_from(index.by_people.get(action, NEVER), times - before) <= times + after
+        taken = any_between(index.by_people.get(action, NEVER), times - before, times + after)
         counted |= changes
         wanted &= taken | ~changes
         if action.device not in index.log.by_automations:  # edgerec only guesses that it was no person
-            guessed = first_from(index.by_automations.get(action, NEVER), times - before) <= times + after
+            guessed = any_between(index.by_automations.get(action, NEVER), times - before, times + after)
             unclear |= guessed & changes & ~taken
     unclear |= ~wanted & (times + after > index.end)  # the history ends before anybody could act
     counted &= ~unclear

@@ -9,7 +9,7 @@ import numpy as np
 from edgerec.home.action import Action
 from edgerec.report.backtest import AFTER_CUE, AROUND_TIME, Period, backtest, holds
 from edgerec.report.change_index import WEEK, ChangeIndex, clash
-from edgerec.report.course import Times, first_from
+from edgerec.report.course import Times, any_between
 from edgerec.report.habit import AtHome, Condition, Cue, Habit, InState
 
 Conflict = Literal["overlap", "contradiction", "loop"]
@@ -101,7 +101,7 @@ class Conflicts:
 
 
 def _count_near(times: Times, others: Times, reach: float) -> int:
-    return int((first_from(others, times - reach) <= times + reach).sum())
+    return int(any_between(others, times - reach, times + reach).sum())
 
 
 def _sets_off(one: Habit, other: Habit) -> bool:

@@ -72,3 +72,8 @@ class Course:
 def first_from(events: Times, times: Times) -> Times:
     """The first of the sorted `events` at or after each time; infinity where there is none."""
     return np.append(events, np.inf)[events.searchsorted(times)]
+
+
+def any_between(events: Times, starts: Times, stops: Times) -> Mask:
+    """Whether one of the sorted `events` lies in each span, its ends included."""
+    return first_from(events, starts) <= stops

@@ -1,6 +1,6 @@
 """The home's own automations, and how often people undo what they do."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -109,8 +109,8 @@ def _add_rules(index: ChangeIndex, automated: list[Automated]) -> None:
     rules = {
         action_of(rule.action): rule for rule in sorted(index.home.automations.rules(), key=lambda r: r.hits)
     }
+    sources = Counter(entry.action for entry in automated)
     for entry in automated:
         rule = rules.get(entry.action)
-        alone = sum(other.action == entry.action for other in automated) == 1
-        if rule and alone and 3 * (rule.hits + 3) >= len(entry.runs):
+        if rule and sources[entry.action] == 1 and 3 * (rule.hits + 3) >= len(entry.runs):
             entry.rule = rule

@@ -1,15 +1,15 @@
 """Finds the times at which an action is usually taken, by the clock or by the sun."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from edgerec.home.clock import DAY
 from edgerec.report.backtest import AROUND_TIME, Backtest
 from edgerec.report.change_index import ChangeIndex
-from edgerec.report.course import Mask, Times, first_from
+from edgerec.report.course import Mask, Times, any_between, first_from
 from edgerec.report.habit import SUN_DOWN, SUN_UP, Habit, SunTime, TimeOfDay
 
 _TIMES_A_DAY = 4  # the most that are tried for one action
@@ -22,16 +22,12 @@ _THEREABOUTS, _PUNCTUAL = 9000.0, 0.65  # of actions within so many seconds of a
 _QUANTILES = (0.1, 0.3, 0.5)  # of people's times, at which the automation may run
 
 
-class _TriggerAt(Protocol):
-    def __call__(self, seconds: int, /) -> TimeOfDay | SunTime: ...
-
-
 class _Scale(NamedTuple):
     """An action's times as seconds from midnight, from sunrise or from sunset."""
 
     seconds: Times
     usable: Mask
-    trigger_at: _TriggerAt
+    trigger_at: Callable[[int], TimeOfDay | SunTime]
 
 
 def usual_times(
@@ -68,12 +64,14 @@ def is_punctual(index: ChangeIndex, habit: Habit, test: Backtest) -> bool:
     A lamp that goes on at any time from 18:00 to 22:00 has no such habit, though a run at 21:30 is always
     either needless or wanted.
     """
+    if not habit.timed:
+        return True
     done = [index.by_people[action] for action in habit.actions]
     close, near = (
-        sum(int((first_from(times, test.times - reach) <= test.times + reach).sum()) for times in done)
+        sum(int(any_between(times, test.times - reach, test.times + reach).sum()) for times in done)
         for reach in (AROUND_TIME, _THEREABOUTS)
     )
-    return not habit.timed or close >= _PUNCTUAL * near
+    return close >= _PUNCTUAL * near
 
 
 def _peak(seconds: Times, among: Mask) -> tuple[float, float]:

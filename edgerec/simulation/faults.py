@@ -1,4 +1,4 @@
-"""The faults of a real log: lost, late and flickering reports, outage_days, and odd state names."""
+"""The faults of a real log: lost, late and flickering reports, outages, and odd state names."""
 
 import random
 from operator import attrgetter

@@ -43,9 +43,7 @@ class Origin(msgspec.Struct, eq=False):
     called: float | None = None  # when that call was made
     action: State | None = None  # the change that was counted
     quiet: bool = False  # no other control had just changed when it began
-    changed: dict[str, tuple[str, float]] = msgspec.field(
-        default_factory=dict
-    )  # by device: its state, and when
+    changed: dict[str, tuple[str, float]] = {}  # by device: its state, and when
 
     @property
     def is_bare(self) -> bool:
