@@ -10,7 +10,7 @@ from firmware_bridge.errors import MalformedEvent
 from firmware_bridge.event import Event
 from firmware_bridge.native import Fields, decode_fields, to_event
 
-_PART = 2000  # lines
+_PART = 500  # lines
 
 
 def read_jsonl(file: TextFile, column: TimeColumn) -> Iterator[Event]:

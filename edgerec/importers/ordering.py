@@ -14,7 +14,7 @@ from edgerec.importers.time_column import TimeColumn
 from firmware_bridge.event import Event
 
 SORTED_AT_ONCE = 50_000  # events
-_BATCH = 2000  # events
+_BATCH = 500  # events; so few that each step finds them in the processor's cache
 _TIME = attrgetter("time")
 
 
