@@ -78,7 +78,7 @@ def set_choices(
         raise click.UsageError(
             "say what to choose: --level, --hide, --show, --worked-by, --area or --not-a-code"
         )
-    with Journal(state_dir, create=True) as journal:
+    with Journal(state_dir, create=bool(not_a_code)) as journal:  # only that can precede the first event
         home, names = track(journal)
         if not_a_code:  # an entity that has shown nothing but codes is in no journal
             names.update(

@@ -40,7 +40,7 @@ def command(
     from edgerec.recommend.trust import Trust
 
     if broker is None and state_dir is None and login is None:
-        raise click.UsageError("give --broker, --state-dir or both, as to `edgerec serve`")
+        raise click.UsageError("give --broker, --home-assistant or --state-dir, as to `edgerec serve`")
     findings = examine(broker, state_dir, login, bases, mapping, timezone, listen, Trust(allow, never))
     if as_json:
         options.print_json({"findings": findings})

@@ -1,5 +1,4 @@
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -7,9 +6,6 @@ from edgerec.cli import options
 from edgerec.cli.settings import subcommand
 from edgerec.errors import EdgerecError
 from edgerec.files import check_out
-
-if TYPE_CHECKING:
-    from firmware_bridge.broker import Broker
 
 
 @subcommand("export", group="history")
@@ -40,9 +36,9 @@ def export(state_dir: Path, out: Path) -> None:
 @click.option("--since", metavar="TIME", help="From this date or time on.")
 @click.option("--until", metavar="TIME", help="Up to this time, or to the end of this date.")
 @options.timezone
-@options.broker(required=False)
+@options.broker_options(required=False)
 def forget(
-    broker: "Broker | None",
+    connection: options.BrokerOptions,
     state_dir: Path,
     devices: tuple[str, ...],
     users: tuple[str, ...],
@@ -58,6 +54,7 @@ def forget(
 
     if not (devices or users or since or until):
         raise click.UsageError("say what to forget: --device, --person, --since or --until")
+    connection.broker_at(connection.url)  # a mistake in these options is named before anything is erased
     with Journal(state_dir) as journal:
         zone = journal.zone(timezone)
         first = options.moment(since, zone) if since else -math.inf
@@ -72,18 +69,17 @@ def forget(
     click.echo(f"Forgot {removed} events. A running daemon now relearns from the rest.")
     for path in state_dir.glob("journal.damaged-*.sqlite"):
         click.echo(f"{path} may hold them still; delete it if you no longer need it.", err=True)
-    if broker or known_broker:
-        _clear_lists(broker, known_broker)
+    _clear_lists(connection, connection.url or known_broker)
 
 
-def _clear_lists(broker: "Broker | None", address: str | None) -> None:
+def _clear_lists(connection: options.BrokerOptions, url: str | None) -> None:
     from edgerec.operating.clearing import clear_lists
-    from firmware_bridge.broker import Broker
     from firmware_bridge.errors import BridgeError
 
     try:
-        clear_lists(broker or Broker.from_url(address or ""))
-    except (BridgeError, EdgerecError) as error:
+        if broker := connection.broker_at(url):
+            clear_lists(broker)
+    except (BridgeError, EdgerecError, OSError) as error:
         click.echo(
             f"The broker may still hold a list from before: {error}. The daemon replaces that when it next "
             "connects, and `edgerec clear` removes it.",

@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
@@ -12,6 +12,10 @@ from edgerec.errors import EdgerecError
 
 if TYPE_CHECKING:
     from datetime import tzinfo
+
+    from firmware_bridge.broker import Broker
+
+_Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 
 class _Path(click.Path):
@@ -34,7 +38,9 @@ all_changes = click.option(
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 seed = click.option("--seed", type=click.IntRange(0, 2**32), default=0, help="For everything random.")
 top_k = click.option("--top-k", type=click.IntRange(1, 100), default=5, help="Entries in a list.")
-model_file = click.option("--model", type=PATH, help="A file from `edgerec export`. Default: the starter.")
+model_file = click.option(
+    "--model", type=PATH, help="An .onnx file from `edgerec train`. Default: the starter."
+)
 state_dir = click.option(
     "--state-dir",
     type=_Path(file_okay=False, path_type=Path),
@@ -69,8 +75,29 @@ out = click.option(
 )
 
 
-def broker(*, required: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Adds the connection options, and passes them on as one `broker`."""
+class BrokerOptions(NamedTuple):
+    """The connection options, as they were given."""
+
+    url: str | None
+    username: str | None
+    password: str | None
+    password_file: Path | None
+    ca_file: Path | None
+    insecure: bool
+
+    def broker_at(self, url: str | None) -> "Broker | None":
+        from firmware_bridge.broker import Broker
+
+        if url is None:
+            return None
+        password = read_secret(self.password_file) if self.password_file else self.password
+        return Broker.from_url(
+            url, username=self.username, password=password, ca_file=self.ca_file, verify=not self.insecure
+        )
+
+
+def broker_options(*, required: bool) -> _Decorator:
+    """Adds the connection options, and passes them on as one `BrokerOptions`, named `connection`."""
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         @click.option(
@@ -82,24 +109,23 @@ def broker(*, required: bool) -> Callable[[Callable[..., None]], Callable[..., N
         @click.option("--ca-file", type=PATH, help="Trust this PEM certificate instead of the system's.")
         @click.option("--insecure", is_flag=True, help="Do not verify the broker's certificate.")
         @functools.wraps(function)
-        def with_broker(
-            url: str | None,
-            username: str | None,
-            password: str | None,
-            password_file: Path | None,
-            ca_file: Path | None,
-            insecure: bool,
-            **others: Any,
-        ) -> None:
-            from firmware_bridge.broker import Broker
+        def with_connection(**given: Any) -> None:
+            connection = BrokerOptions(*(given.pop(name) for name in BrokerOptions._fields))
+            function(connection=connection, **given)
 
-            found = None
-            if url is not None:
-                password = read_secret(password_file) if password_file else password
-                found = Broker.from_url(
-                    url, username=username, password=password, ca_file=ca_file, verify=not insecure
-                )
-            function(broker=found, **others)
+        return with_connection
+
+    return decorate
+
+
+def broker(*, required: bool) -> _Decorator:
+    """Adds the connection options, and passes them on as one `broker`."""
+
+    def decorate(function: Callable[..., None]) -> Callable[..., None]:
+        @broker_options(required=required)
+        @functools.wraps(function)
+        def with_broker(connection: BrokerOptions, **others: Any) -> None:
+            function(broker=connection.broker_at(connection.url), **others)
 
         return with_broker
 
@@ -156,7 +182,7 @@ def home_assistant(function: Callable[..., None]) -> Callable[..., None]:
     """Adds the WebSocket API's options, and passes them on as one `login`."""
 
     @click.option("--home-assistant", "address", metavar="URL", help="Follow it, as http://HOST:8123.")
-    @click.option("--token-file", type=PATH, help="Holds a read-only user's token. Or set EDGEREC_TOKEN.")
+    @click.option("--token-file", type=PATH, help="Holds its access token. Or set EDGEREC_TOKEN.")
     @click.option(
         "--home-assistant-ca-file", "authority", type=PATH, help="Trust this PEM certificate for it."
     )

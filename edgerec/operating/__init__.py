@@ -1,1 +1,1 @@
-"""What an owner runs beside the daemon: doctor, watch, clear."""
+"""What an owner runs beside the daemon: doctor, watch, clear, forgetting, and the list of devices."""

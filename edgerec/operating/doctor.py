@@ -11,7 +11,7 @@ from edgerec.daemon.wall_clock import PLAUSIBLE
 from edgerec.errors import JournalError
 from edgerec.journal.store import Journal
 from edgerec.operating.broker_checks import check_broker
-from edgerec.operating.findings import Finding
+from edgerec.operating.findings import SET_TIME_ZONE, Finding
 from edgerec.operating.journal_checks import check_journal
 from edgerec.recommend.trust import Trust
 from edgerec.zones import find_zone
@@ -28,14 +28,14 @@ def examine(
     mapping: Path | None,
     timezone: str | None,
     listen: float,
-    trust: Trust | None = None,
+    trust: Trust,
 ) -> list[Finding]:
     zone, of_journal = find_zone(timezone), []
     if state_dir is not None:
         try:
             with Journal(state_dir) as journal:
                 zone = journal.zone(timezone)
-                of_journal = list(check_journal(journal, zone, trust or Trust()))
+                of_journal = list(check_journal(journal, zone, trust))
         except JournalError as error:
             advice = (
                 "Start `edgerec serve` with this --state-dir: it makes a journal, and replaces a damaged one."
@@ -52,7 +52,8 @@ def examine(
         finding, its_zone = _check_home_assistant(login)
         findings.append(finding)
         zone = find_zone(timezone or its_zone or zone.key)
-    return [*findings, *_check_time(zone), *of_journal]
+    # The broker and the journal usually name the same devices.
+    return list(dict.fromkeys([*findings, *_check_time(zone), *of_journal]))
 
 
 def _check_time(zone: ZoneInfo) -> Iterator[Finding]:
@@ -60,9 +61,7 @@ def _check_time(zone: ZoneInfo) -> Iterator[Finding]:
         yield Finding("fault", "clock", "the system's clock is not set", "Give the hub a time server.")
     text = f"{zone.key}, where it is {datetime.now(zone):%A %H:%M}"
     if zone.key.rpartition("/")[2] in ("UTC", "GMT", "Universal"):
-        yield Finding(
-            "note", "time zone", text, "If that is not the home's time, give `serve` its --timezone."
-        )
+        yield Finding("note", "time zone", text, SET_TIME_ZONE)
     else:
         yield Finding("ok", "time zone", text)
 
@@ -82,5 +81,5 @@ def _check_home_assistant(login: HomeAssistantLogin) -> tuple[Finding, str | Non
             return Finding(
                 "ok", "Home Assistant", f"signed in; {len(entities)} entities are of use"
             ), source.time_zone
-        advice = "Check --home-assistant, and make a new long-lived token as the read-only user."
+        advice = "Check --home-assistant, and make a new long-lived access token."
         return Finding("fault", "Home Assistant", source.trouble or "it does not answer", advice), None

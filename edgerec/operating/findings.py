@@ -8,10 +8,11 @@ import msgspec
 
 from edgerec.home.devices.device import Device
 
+SET_TIME_ZONE = "If that is not the home's time, start the daemon with --timezone."
 _SENSORS_NAMED = 40
 
 
-class Finding(msgspec.Struct):
+class Finding(msgspec.Struct, frozen=True):
     """The result of one check, and what to do about it."""
 
     verdict: Literal["ok", "note", "fault"]

@@ -11,7 +11,7 @@ from edgerec.home.change import ACTIONS
 from edgerec.home.clock import DAY, LocalClock
 from edgerec.journal.store import Journal
 from edgerec.operating.devices import DeviceRow, device_rows
-from edgerec.operating.findings import Finding, count_devices, name_devices
+from edgerec.operating.findings import SET_TIME_ZONE, Finding, count_devices, name_devices
 from edgerec.recommend.trust import Trust
 from firmware_bridge.codes import CODE_REASON
 
@@ -46,7 +46,7 @@ def check_journal(journal: Journal, zone: ZoneInfo, trust: Trust) -> Iterator[Fi
     yield Finding("ok", "journal", f"{log.event_count} events in {size / 2**20:.1f} MiB")
     if (free := shutil.disk_usage(folder).free) < _LITTLE_ROOM:
         yield Finding(
-            "fault", "disk", f"{free >> 20} MiB are free", "Make room, or give `serve` --keep-days."
+            "fault", "disk", f"{free >> 20} MiB are free", "Make room, or start the daemon with --keep-days."
         )
     if path.stat().st_mode & 0o077:
         yield Finding("fault", "privacy", f"other users can read {path}", f"Run `chmod 600 {path}*`.")
@@ -87,13 +87,12 @@ def _actions(log: ActionLog, clock: LocalClock) -> Iterator[Finding]:
     days = min(max((end - log.controls[0].time) / DAY, 1), _DAYS)
     counts = Counter(change.role for change in log.controls if change.time >= end - days * DAY)
     rates = ", ".join(f"{role} {counts[role] / days:.1f}" for role in ACTIONS)
-    yield Finding("ok", "actions a day", f"{rates}, over the last {days:.0f} days of the journal")
+    span = f"{days:.0f} days" if round(days) > 1 else "day"
+    yield Finding("ok", "actions a day", f"{rates}, over the last {span} of the journal")
     if time.time() - end > 2 * DAY:
         text = f"the last event is from {clock.iso(end)[:10]}"
         yield Finding("note", "journal", text, "Check that `edgerec serve` runs and hears the devices.")
     at_night = sum(60 <= clock.weekday_and_minute(change.time)[1] < 300 for change in log.people)
     if len(log.people) >= 100 and at_night > 0.2 * len(log.people):
         text = f"{at_night / len(log.people):.0%} of people's actions fall between 01:00 and 05:00"
-        yield Finding(
-            "note", "time zone", text, "If that is not the home's time, give `serve` its --timezone."
-        )
+        yield Finding("note", "time zone", text, SET_TIME_ZONE)

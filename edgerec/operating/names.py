@@ -9,6 +9,8 @@ from edgerec.home.tracker import HomeTracker
 from edgerec.journal.store import Journal
 from firmware_bridge.event import Event
 
+_MOST_HINTS = 3
+
 
 def track(journal: Journal) -> tuple[HomeTracker, set[str]]:
     """The home that a journal leads to, and every name of a device in it."""
@@ -28,9 +30,21 @@ def matching(names: Collection[str], patterns: Sequence[str]) -> set[str]:
         matches = {pattern} if pattern in names else {name for name in names if fnmatchcase(name, pattern)}
         matches |= {name for name in names if "/" in pattern and name.startswith(f"{pattern}/")}
         if not matches:
-            raise ArgumentError(f"no device is named {pattern!r}; `edgerec device list` shows what is there")
+            raise ArgumentError(f"no device is named {pattern!r}; {_hint(names, pattern)}")
         found |= matches
     return found
+
+
+def _hint(names: Collection[str], given: str) -> str:
+    """The page calls `zigbee2mqtt/bedroom_blind` "Bedroom blind", so that is what people type."""
+
+    def letters(name: str) -> str:
+        return "".join(filter(str.isalnum, name.casefold()))
+
+    similar = sorted(name for name in names if letters(given) in letters(name))
+    if 0 < len(similar) <= _MOST_HINTS:
+        return f"did you mean {' or '.join(map(repr, similar))}?"
+    return "`edgerec device list` shows what is there"
 
 
 def with_other_names(home: HomeTracker, names: set[str]) -> set[str]:

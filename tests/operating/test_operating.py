@@ -50,6 +50,23 @@ def test_doctor_reports_a_healthy_hub(port, client, tmp_path):
         assert part in text
 
 
+def test_doctor_names_a_device_once_that_both_the_broker_and_the_journal_know(port, client, tmp_path):
+    journalled(tmp_path, [at(0, "zigbee2mqtt/desk", "on")])
+    client.publish("zigbee2mqtt/desk", {"state": "ON", "brightness": 1}, retain=True).wait_for_publish()
+    found = document("doctor", "--broker", f"{HOST}:{port}", "--state-dir", tmp_path, "--listen", 0)
+    assert [one["text"] for one in found["findings"] if one["subject"] == "controls"] == ["zigbee2mqtt/desk"]
+
+
+def test_a_mistyped_device_or_folder_gets_a_hint_and_changes_nothing(tmp_path):
+    state = journalled(tmp_path / "state", [at(0, "zigbee2mqtt/bedroom_blind", "open"), at(1, "a", "on")])
+    for command in (("device", "set", "--hide"), ("history", "forget", "--device")):
+        said = error(*command, "Bedroom blind", "--state-dir", state)
+        assert "did you mean 'zigbee2mqtt/bedroom_blind'?" in said
+        assert "device list" in error(*command, "kettle", "--state-dir", state)
+        assert "not a state folder" in error(*command, "a", "--state-dir", tmp_path / "stat")
+    assert list(tmp_path.iterdir()) == [state] and document("inspect", state)["events"] == 2
+
+
 def test_doctor_names_what_is_wrong(tmp_path):
     (tmp_path / "journal.sqlite").write_text("x" * 5000)
     result = run("doctor", "--broker", f"{HOST}:{free_port()}", "--state-dir", tmp_path)
@@ -239,6 +256,19 @@ def test_forget_says_so_if_the_broker_cannot_be_reached(tmp_path):
         and "may still hold a list" in result.stderr
         and "cannot be reached" in result.stderr
     )
+
+
+@needs_mosquitto
+def test_forget_signs_in_at_the_daemons_last_broker(tmp_path):
+    users, state = tmp_path / "users", journalled(tmp_path / "state", daily(1, "light.hall"))
+    subprocess.run(["mosquitto_passwd", "-c", "-b", users, "edgerec", "secret"], check=True)
+    sign_in, forget = ("--username", "edgerec", "--password", "secret"), ("history", "forget", "--state-dir")
+    with mosquitto(settings=f"password_file {users}") as port:
+        with daemon(port, state, *sign_in) as process:
+            wait_for(lambda: "online at" in process.log())
+        assert "Not authorized" in run(*forget, state, "--device", "light.bath").stderr
+        result = run(*forget, state, "--device", "light.hall", *sign_in)
+    assert result.exit_code == 0 and result.stderr == ""
 
 
 def test_the_list_of_a_viewer_that_is_no_longer_named_is_removed(port, client, tmp_path):
