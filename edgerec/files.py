@@ -25,7 +25,9 @@ def replacing(path: Path, *, mode: int = 0o666) -> Iterator[BinaryIO]:
 
 
 def check_out(path: Path, *inputs: Path) -> None:
-    """Fail before the work, not after it."""
+    """Raises `ArgumentError` if `path` cannot be written or is an input. Call it before the work."""
+    if path.is_dir():
+        raise ArgumentError(f"cannot write {path}: it is a folder")
     if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
         raise ArgumentError(f"cannot write {path}: {path.parent} is not a writable folder")
     if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):

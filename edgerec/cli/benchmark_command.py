@@ -3,7 +3,6 @@ from pathlib import Path
 import click
 
 from edgerec.cli import options
-from edgerec.cli.model_options import read_settings
 from edgerec.cli.settings import subcommand
 from edgerec.files import check_out
 
@@ -47,12 +46,12 @@ from edgerec.files import check_out
 @click.option("--validation", is_flag=True, help="Report on the validation data, and score no test data.")
 @click.option(
     "--plots",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=options.FOLDER,
     help="A folder for SmartSense's analyses, or a search's plot of NDCG against lambda.",
 )
 @click.option(
     "--predictions",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=options.FILE,
     help="A CSV file to write, with each target's rank for each model and seed.",
 )
 @options.as_json
@@ -82,7 +81,8 @@ def command(
     if paper == "smartsense" and validation_in_history:
         raise click.UsageError("--validation-in-history is for `benchmark ratings`")
     grid = {
-        key: [value.strip() for value in text.split(",")] for key, text in read_settings(settings).items()
+        key: [value.strip() for value in text.split(",")]
+        for key, text in options.read_settings(settings).items()
     }
     if predictions:
         logs = [*data.glob("*.pkl"), data / "routine_device_corpus.txt", data / "names.json"]

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -25,6 +25,8 @@ class _Path(click.Path):
 
 
 PATH = _Path(path_type=Path)
+FILE = _Path(dir_okay=False, path_type=Path)
+FOLDER = _Path(file_okay=False, path_type=Path)
 
 history = click.argument("history", type=PATH)
 timezone = click.option(
@@ -41,12 +43,7 @@ top_k = click.option("--top-k", type=click.IntRange(1, 100), default=5, help="En
 model_file = click.option(
     "--model", type=PATH, help="An .onnx file from `edgerec train`. Default: the starter."
 )
-state_dir = click.option(
-    "--state-dir",
-    type=_Path(file_okay=False, path_type=Path),
-    required=True,
-    help="Where the journal is kept.",
-)
+state_dir = click.option("--state-dir", type=FOLDER, required=True, help="Where the journal is kept.")
 optional_state_dir = click.option("--state-dir", type=PATH, help="The daemon's.")
 bot_users = click.option(
     "--bot-user",
@@ -70,9 +67,7 @@ discovery_prefix = click.option(
     help="Home Assistant's, for edgerec's entities.",
 )
 client_id = click.option("--client-id", help="At the broker. Default: one kept in the state folder.")
-out = click.option(
-    "--out", type=_Path(dir_okay=False, path_type=Path), required=True, help="The file to write."
-)
+out = click.option("--out", type=FILE, required=True, help="The file to write.")
 
 
 class BrokerOptions(NamedTuple):
@@ -201,6 +196,17 @@ def home_assistant(function: Callable[..., None]) -> Callable[..., None]:
         function(login=login, **others)
 
     return with_login
+
+
+def read_settings(assignments: Iterable[str]) -> dict[str, str]:
+    """The values of `--set NAME=VALUE`, as text. The model's recipe checks them."""
+    settings = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise click.BadParameter(f"{assignment!r} is not NAME=VALUE", param_hint="--set")
+        settings[key.strip().replace("-", "_")] = value.strip()
+    return settings
 
 
 def moment(text: str, zone: "tzinfo", *, end_of_day: bool = False) -> float:

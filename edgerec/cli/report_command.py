@@ -1,9 +1,6 @@
-"""`edgerec report`."""
-
 from pathlib import Path
 
 import click
-import msgspec
 
 from edgerec.cli import options
 from edgerec.cli.settings import subcommand
@@ -31,7 +28,9 @@ def command(
     bases: dict[str, list[str]],
     mapping: Path | None,
 ) -> None:
-    """Show what was learnt from a history, and the automations that would have been right."""
+    """Show what was learnt, and the automations worth having."""
+    import msgspec
+
     from edgerec.importers.history import stream_history
     from edgerec.recommend.model_file import ModelFile
     from edgerec.recommend.trust import Trust
@@ -39,10 +38,8 @@ def command(
     from edgerec.report.page import whole_page
 
     if out is None and not as_json:
-        raise click.UsageError("Give --out FILE for a page, or --json.")
+        raise click.UsageError("give --out FILE for a page, or --json")
     if out is not None:
-        if out.is_dir():
-            raise click.BadParameter(f"{out} is a folder", param_hint="--out")
         # Of a state folder, the journal is the input.
         inputs = list(history.glob("journal.*")) if history.is_dir() else [history]
         check_out(out, *inputs, *([model] if model else []))

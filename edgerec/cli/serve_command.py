@@ -61,7 +61,10 @@ def command(
     web_private_key: Path | None,
     **others: Any,
 ) -> None:
-    """Follow the home through MQTT, Home Assistant or both, and publish recommendations."""
+    """Run the daemon.
+
+    It follows the home through MQTT, Home Assistant or both, and with --web serves the page.
+    """
     if login is None and others["broker"] is None:
         raise click.UsageError("give --broker, --home-assistant or both")
     if web_address is None and (web_url or web_certificate):

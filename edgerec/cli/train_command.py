@@ -3,7 +3,6 @@ from pathlib import Path
 import click
 
 from edgerec.cli import options
-from edgerec.cli.model_options import read_settings
 from edgerec.cli.settings import subcommand
 
 
@@ -51,7 +50,7 @@ def command(
     from edgerec.importers.history import load_history
     from edgerec.jobs import train
 
-    settings = read_settings(assignments)
+    settings = options.read_settings(assignments)
     loaded = [load_history(path, timezone, bases=bases, mapping=mapping) for path in histories]
     document = train(
         loaded, out, model=model, settings=settings, routines=routines, all_changes=all_changes, seed=seed

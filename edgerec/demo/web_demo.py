@@ -1,10 +1,10 @@
 """The web app on a simulated home that has some weeks behind it, and answers presses."""
 
+import dataclasses
 import tempfile
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import replace as replaced
 from datetime import UTC
 from pathlib import Path
 
@@ -36,13 +36,13 @@ def run_web_demo(web: WebSetup, seed: int, stop: threading.Event) -> None:
     with tempfile.TemporaryDirectory() as folder:
         with Journal(Path(folder), create=True) as journal:
             journal.merge(past)
-        setup = Setup(None, Path(folder), timezone=zone, web=replaced(web, first_owner=VISITOR))
+        setup = Setup(None, Path(folder), timezone=zone, web=dataclasses.replace(web, first_owner=VISITOR))
         serve(setup, stop, lambda pipeline: SimulatedDevices(pipeline, future))
 
 
 def stage_home(seed: int, now: float) -> tuple[list[Event], list[Event], str]:
     """A home's events before and after `now`, and a time zone in which that moment is its lively evening."""
-    home = simulate_home(seed, _DAYS, replaced(FAMILY, unrelated=0))
+    home = simulate_home(seed, _DAYS, dataclasses.replace(FAMILY, unrelated=0))
     hours = _hours_east(_EVENING[len(_EVENING) // 2], now)
     weekday = int((now + hours * _HOUR - MONDAY) // DAY) % 7
     midnight = MONDAY + (_PAST_DAYS + weekday) * DAY
