@@ -1,7 +1,5 @@
 """Bounded storage for the counters: a row for each context, a column for each action."""
 
-import math
-import mmap
 from collections.abc import Hashable, Sequence
 from itertools import repeat
 
@@ -9,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgerec.home.clock import DAY
+from edgerec.home.habits.arrays import mapped_zeros
 from edgerec.home.habits.contexts import priority
 from edgerec.home.habits.outcomes import Outcomes
 
@@ -18,11 +17,6 @@ HITS, CHANCES, WEIGHTS = range(3)
 _SMALL, _SMALL_ROWS = 64, 4000
 MAX_ROWS, MAX_CELLS = 12_000, 1_750_000
 _FIRST_ROWS = 256  # the table starts with so many, and doubles as contexts come up
-
-
-def mapped_zeros(*shape: int) -> NDArray[np.float32]:
-    """For an array that is often outgrown. The C library would keep each old one's memory for itself."""
-    return np.ndarray(shape, np.float32, mmap.mmap(-1, max(4 * math.prod(shape), 1), access=mmap.ACCESS_COPY))
 
 
 class CountTable:
@@ -60,8 +54,8 @@ class CountTable:
         return np.array(rows, np.intp)
 
     def clear_column(self, column: int) -> None:
-        rows = list(self._rows.values())  # rows never written take no memory; keep it so
-        self.cells[:, rows, column] = 0
+        used = None if self.full else len(self._rows) + 1  # rows never written take no memory; keep it so
+        self.cells[:, :used, column] = 0
         self.outcomes.clear_column(column)
 
     def widen(self, width: int, now: float) -> None:
@@ -83,7 +77,7 @@ class CountTable:
         self._priorities[: len(kept)] = priorities[kept]
 
     def _allocate(self, width: int, height: int) -> None:
-        self.cells = mapped_zeros(3, height, width)
+        self.cells = mapped_zeros((3, height, width), np.float32)
         self.visited: NDArray[np.float64] = np.zeros(height)
         self._priorities: NDArray[np.float64] = np.zeros(height)
         self._free = list(range(height - 1, len(self._rows), -1))

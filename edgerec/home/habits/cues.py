@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgerec.home.devices.device import Device
-from edgerec.home.habits.count_table import mapped_zeros
+from edgerec.home.habits.arrays import enlarged
 
 MAX_SENSORS = 2048  # the one unchanged for longest makes room; 8 MiB with the most actions
 # Chosen on `sized_home(250, 1750, …)` and on homes with unrelated sensors, on their first 80%.
@@ -36,7 +36,7 @@ class Cues:
         """Make room for a new action."""
         if more := width - len(self._totals):
             self._totals = np.pad(self._totals, (0, more))
-            self._resize(len(self._hits))
+            self._hits = enlarged(self._hits, len(self._hits), width)
         self._hits[:, column] = self._totals[column] = 0
 
     def scores(self, sensors: Sequence[Device]) -> Floats:
@@ -68,10 +68,6 @@ class Cues:
         hits[:, column] += 1
         self._hits[rows] = hits
 
-    def _resize(self, height: int) -> None:
-        old, self._hits = self._hits, mapped_zeros(height, len(self._totals))
-        self._hits[: len(old), : old.shape[1]] = old
-
     def _claim(self, sensor: Device) -> int:
         row = self._rows.pop(sensor, None)
         if row is None and len(self._rows) == MAX_SENSORS:
@@ -81,6 +77,6 @@ class Cues:
         elif row is None:
             row = len(self._rows)
             if row == len(self._hits):
-                self._resize(min(row + 256, MAX_SENSORS))
+                self._hits = enlarged(self._hits, min(row + 256, MAX_SENSORS), len(self._totals))
         self._rows[sensor] = row
         return row

@@ -5,7 +5,9 @@ coincide clearly more often than they would by chance. Chance is worked out for 
 on its own, so two devices are not related merely because both are busy in the evening.
 """
 
+from collections import defaultdict
 from collections.abc import Callable
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +37,7 @@ class PeriodChanges(NamedTuple):
     times: NDArray[np.float64]
     numbers: NDArray[np.intp]  # each change's place in `devices`
     devices: list[Device]  # all that have ever changed, in a fixed order
+    sensors: list[list[int]]  # the sensors' places in `devices`, a list for each area
 
 
 class PeriodLog:
@@ -60,9 +63,12 @@ class PeriodLog:
     def close(self, now: float) -> PeriodChanges:
         """Hand over the finished period, and begin the one that holds `now`."""
         seconds = PERIOD if len(self._times) < _MOST_CHANGES else max(now - self._times[0], BURST)
-        period = PeriodChanges(
-            seconds, np.array(self._times), np.array(self._changed, np.intp), list(self._numbers)
-        )
+        sensors = defaultdict(list)
+        for device, number in self._numbers.items():
+            if device.kind == "sensor":
+                sensors[device.area].append(number)
+        times, numbers = np.array(self._times), np.array(self._changed, np.intp)
+        period = PeriodChanges(seconds, times, numbers, list(self._numbers), list(sensors.values()))
         self._times, self._changed, self._logged = [], [], {}
         self.ends = (now // PERIOD + 1) * PERIOD
         return period
@@ -82,8 +88,11 @@ class Relevance:
     def note_action(self, time: float) -> None:
         self._action_times.append(time)
 
-    def review(self, period: PeriodChanges, is_own_sensor: Callable[[Device], bool]) -> bool:
-        """Count a finished period. False if it held no action, and so says nothing."""
+    def review(self, period: PeriodChanges, owns: Callable[[Device], bool]) -> bool:
+        """Count a finished period. False if it held no action, and so says nothing.
+
+        `owns` tells the scope's own devices. It must say the same of all sensors in one area.
+        """
         actions, self._action_times = np.array(self._action_times), []
         if not len(actions):
             return False
@@ -102,7 +111,8 @@ class Relevance:
         related = (seen > LEAST_LIFT[:, None] * expected + DEVIATIONS * np.sqrt(expected) + 1).any(0)
         self.related = {devices[number] for number in related.nonzero()[0].tolist()}
         # Each of the rest may only lack evidence so far. Taken together, they show whether they are noise.
-        rest = [n for n in (~related & (expected[0] > 0)).nonzero()[0].tolist() if is_own_sensor(devices[n])]
+        own = np.fromiter(chain(*(area for area in period.sensors if owns(devices[area[0]]))), np.intp)
+        rest = own[(~related & (expected[0] > 0)).take(own)]
         by_chance = seen[0, rest].sum() < LEAST_LIFT[0] * expected[0, rest].sum()
         self.crowded = len(rest) > HARMLESS and bool(by_chance)
         return True

@@ -106,7 +106,7 @@ class Scope:
 
     def review(self, period: PeriodChanges) -> None:
         """Judge again which devices to follow, and drop the states of the others."""
-        if self.relevance.review(period, lambda device: device.kind == "sensor" and self.owns(device)):
+        if self.relevance.review(period, self.owns):
             for states in (self.recent_states, self._seen):
                 states.keep(self.follows)
 

@@ -55,7 +55,8 @@ class ViewerScopes:
         self.all: list[Scope] = []
         self.shares = PersonShares(household.actions.width)
         self._household = household
-        self._followers: dict[tuple[Device, str | None, str], list[Scope]] = {}  # a cache for `apply`
+        # A cache for `apply`: the area and kind that each device had, and the scopes that follow it.
+        self._followers: dict[Device, tuple[str | None, str, list[Scope]]] = {}
         self._taught: dict[Device, list[Scope]] = {}  # by each device's last action, which may be amended
 
     def find(self, viewer: Viewer) -> list[Scope]:
@@ -73,7 +74,7 @@ class ViewerScopes:
             self._taught.get(change.amends.device, []) if change.amends else self._scopes_for(change, column)
         )
         self._taught[device] = scopes
-        self._followers.pop((device, device.area, device.kind), None)
+        self._followers.pop(device, None)
         for scope in scopes:
             scope.take_action(change, listed)
 
@@ -89,17 +90,21 @@ class ViewerScopes:
         device = change.state.device
         if not self.all:
             return
-        key = (device, device.area, device.kind)
-        if (followers := self._followers.get(key)) is None:
+        area, kind, followers = self._followers.get(device) or (None, "", [])
+        if kind != device.kind or area != device.area:
             followers = [scope for scope in self.all if scope.follows(device) or scope.actions.has(device)]
-            self._followers[key] = followers
+            self._followers[device] = device.area, device.kind, followers
         for scope in followers:
             scope.apply(change, followed=True)
 
     def review(self, period: PeriodChanges) -> None:
         for scope in self.all:
+            related, crowded = scope.relevance.related, scope.relevance.crowded
             scope.review(period)
-        self._followers.clear()
+            if crowded != scope.relevance.crowded:
+                self._followers.clear()
+            for device in related ^ scope.relevance.related:
+                self._followers.pop(device, None)
 
     def _scopes_for(self, change: Change, column: int) -> list[Scope]:
         device, time = change.state.device, change.time
