@@ -46,6 +46,7 @@ class Home(HomeTracker):
         self.patterns = Patterns(self.clock)
         self._travels = Travels()
         self.last_id: str | None = None
+        self.steps = 0  # events taken in
         self.reached = 0.0  # the latest time that it was advanced to
         self._period_log = PeriodLog()
         self._unseen_times: deque[float] = deque()  # of the changes of the last `LEAD` seconds
@@ -54,6 +55,7 @@ class Home(HomeTracker):
     def step(self, event: Event) -> Change | None:
         """Take an event in. None means that no list can differ because of it."""
         self.last_id = event.id
+        self.steps += 1
         change = HomeTracker.step(self, event)
         if event.feedback:
             self.advance(self.time)
@@ -79,6 +81,7 @@ class Home(HomeTracker):
 
     def skim(self, event: Event) -> None:
         """As `step`, but far quicker, since it only keeps up with the home's actions and learns no habit."""
+        self.steps += 1
         change = HomeTracker.step(self, event)
         if change is not None and (change.effect or change.state.device.kind == "control"):
             self.activity.paused = True

@@ -1,6 +1,7 @@
 """Ranks the possible actions with a model."""
 
 from typing import NamedTuple
+from weakref import ref
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +37,8 @@ class Ranker:
         self.scorer, self.trust = scorer, trust or Trust()
         self._reader = scorer.info.reader()
         self.confident_at = scorer.info.confident_at or float("inf")
+        self._moment: object = None
+        self._scored: dict[int, _Scored] = {}  # by the scope's id, so that no replaced home is kept alive
 
     def rank(self, home: Home, now: float, top_k: int, viewer: Viewer = HOUSEHOLD) -> Ranking:
         reader = self._reader
@@ -54,6 +57,14 @@ class Ranker:
         )
 
     def _score(self, home: Home, scope: Scope, now: float) -> _Scored:
+        """All viewers' lists of one moment share what the model says of a scope."""
+        if (moment := (ref(home), home.steps, home.reached, now)) != self._moment:
+            self._moment, self._scored = moment, {}
+        if (scored := self._scored.get(id(scope))) is None:
+            scored = self._scored[id(scope)] = self._run_model(home, scope, now)
+        return scored
+
+    def _run_model(self, home: Home, scope: Scope, now: float) -> _Scored:
         """The model's probabilities for the scope's possible actions, corrected by its cues."""
         inputs, choices, cued, rough = self._reader.read(home, now, scope, shortlist=True)
         if not len(choices):

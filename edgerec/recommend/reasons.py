@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from functools import cache
 
-import numpy as np
-
 from edgerec.home.action import Action
 from edgerec.home.clock import DAY
 from edgerec.home.devices.device import State
@@ -15,10 +13,14 @@ from edgerec.home.home import Home
 from edgerec.home.viewer import HOUSEHOLD, Viewer
 from edgerec.home.wording import happening
 
-# How much each outcome code speaks for its action. Two added chances make "1 of 1" weaker than "9 of 10".
-_STRENGTH = (outcomes.HITS / (outcomes.CHANCES + 2)).astype(np.float32)
-_WEAKEST = 0.22  # below it, as with "1 of 3" or "3 of 12", a count would argue against the entry
+_WEAKEST = 0.22  # strength; below it, as with "1 of 3" or "3 of 12", a count would argue against the entry
 _AFTER_ACTION, _AFTER_SENSOR, _IN_HOUR, _AROUND_HOUR = range(4)  # places in `contexts.PLAIN`
+
+
+@cache
+def _strength(code: int) -> float:
+    """How much it speaks for its action. Two added chances make "1 of 1" weaker than "9 of 10"."""
+    return float(outcomes.HITS[code] / (outcomes.CHANCES[code] + 2))
 
 
 @cache
@@ -39,25 +41,24 @@ def reasons(home: Home, now: float, actions: Sequence[Action], viewer: Viewer = 
 
 
 def _from_scope(scope: Scope, now: float, states: Sequence[State | None]) -> list[str]:
-    columns = [scope.actions.columns.get(state) if state else None for state in states]
     weekday, minute = scope.clock.weekday_and_minute(now)
-    codes = scope.counters.table.outcomes.of(
-        plain_contexts(weekday, minute, scope.window, scope.recent_states)
-    )
-    codes = codes.take([column or 0 for column in columns], 1)
-    strength = _STRENGTH.take(codes)
-    sensor = scope.recent_states.place
+    recent, sensor = scope.recent_states, scope.recent_states.place
+    codes = scope.counters.table.outcomes.of(plain_contexts(weekday, minute, scope.window, recent))
+    order = list(range(len(codes)))  # on equal counts the first is named
     if sensor is None or sensor.device not in scope.relevance.related:
-        strength[_AFTER_SENSOR] = 0  # its counts are true, but it is no reason
-    elif scope.recent_states.place_time > scope.window.time:
-        strength[_AFTER_ACTION] *= 0.999  # on equal counts, name the later of the action and the sensor
+        order.remove(_AFTER_SENSOR)  # its counts are true, but it is no reason
+    elif recent.place_time > scope.window.time:
+        order.append(order.pop(_AFTER_ACTION))
     lines = []
-    for place, context in enumerate(strength.argmax(0).tolist()):
-        column = columns[place]
-        if column is not None and strength.item(context, place) >= _WEAKEST:
-            lines.append(_tally(codes.item(context, place)) + _when(context, scope, weekday, minute))
-        else:
-            lines.append(_overall(scope, column, now))
+    for state in states:
+        line, column = None, scope.actions.columns.get(state) if state else None
+        if column is not None:
+            own = codes[:, column].tolist()
+            strengths = [_strength(own[context]) for context in order]
+            if (most := max(strengths)) >= _WEAKEST:
+                context = order[strengths.index(most)]
+                line = _tally(own[context]) + _when(context, scope, weekday, minute)
+        lines.append(line or _overall(scope, column, now))
     return lines
 
 

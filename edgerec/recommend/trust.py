@@ -157,7 +157,7 @@ class _Judgement:
         for name in floor_names(device, state) if home.choices.floors else ():
             if level := home.choices.floors.get(name):
                 yield Verdict(level, "it had that level before a part of the history was erased")
-        members = [_device(home, key) for key in device.about.members] if device.about else []
+        members = [_device(home, key) for key in device.listed_members]
         forms = device.with_links()  # these are judged for the same state, not as effects
         effects = [effect for effect in home.effects.of(device) if effect[0] not in forms]
         if (device.momentary and not members) or depth >= _DEPTH:

@@ -16,10 +16,11 @@ CONTROLS = 130
 
 
 class Counting(ModelFile):
-    most = 0
+    most = runs = 0
 
     def run(self, inputs):
         self.most = max(self.most, len(inputs["habits"]))
+        self.runs += 1
         return super().run(inputs)
 
 
@@ -71,3 +72,14 @@ def test_a_room_lists_its_lamp_even_if_that_is_last_for_the_household(events):
 def test_a_wide_home_follows_fewer_devices(engine):
     states, _ = engine.home.household.recent_states.present()
     assert 16 <= len(states) == 8192 // engine.home.actions.width < CONTROLS
+
+
+def test_viewers_share_a_moments_scores_until_an_event_comes(events):
+    engine = Engine(model := Counting.open(None), UTC)
+    for event in events[:999]:
+        engine.step(event)
+    now, action = events[999].time, events[999]
+    lists = [engine.list_at(now, Viewer(person)).recommendations for person in (None, "a", "b")]
+    assert model.runs == 1 and lists[0][0].id == lists[1][0].id == lists[2][0].id
+    engine.step(action)
+    assert engine.list_at(now).recommendations != lists[0] and model.runs == 2

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from edgerec.home.devices.device import State
@@ -145,13 +145,11 @@ class LearntRoutines:
 
     def timely(self, now: float, person: str | None) -> dict[LearntRoutine, list[State]]:
         """The routines to offer now, each with the steps that are left. The latest to be cued is first."""
-        timely = {}
-        for entry in reversed(self._log.recent):
-            if now - entry.time > OFFERED_FOR:
-                break
-            if person and entry.actor and entry.actor != person and person in self.people:
-                continue
-            for routine in self._by_cue.get(entry.state, ()):
+        timely: dict[LearntRoutine, list[State]] = {}
+        if not self.by_id:
+            return timely
+        for entry in self._latest_cues(now, person):
+            for routine in self._by_cue[entry.state]:
                 if routine not in timely and _possible(routine.steps) >= 2 and routine.follows(entry):
                     timely[routine] = routine.untouched_steps(entry.time - _CUE_LEAD)
         for start, end, routine in self._by_hour.get(int(now // HOUR), ()):
@@ -162,6 +160,18 @@ class LearntRoutines:
         if timely and person and person in self.people:
             return {routine: steps for routine, steps in timely.items() if routine.is_for(person)}
         return timely
+
+    def _latest_cues(self, now: float, person: str | None) -> Iterable[Entry]:
+        """The last entry of each cue or step that still counts, but for other people's; the latest first."""
+        latest: dict[State, Entry] = {}
+        known = person in self.people
+        for entry in reversed(self._log.recent):
+            time, state, actor = entry
+            if now - time > OFFERED_FOR:
+                break
+            if state in self._by_cue and not (known and actor and actor != person):
+                latest.setdefault(state, entry)
+        return latest.values()
 
     def _is_lived_in(self, now: float) -> bool:
         """A long night without any sign of life is allowed for."""
