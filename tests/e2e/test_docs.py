@@ -14,7 +14,7 @@ from edgerec.cli import main
 from tests.support.brokers import Client, wait_for
 from tests.support.helpers import ROOT, daily, ok, run, write_csv
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -25,11 +25,7 @@ def commands(page):
 
 
 def options_of(command):
-    parts = (
-        map(command.get_command, [None] * 99, command.list_commands(None))
-        if isinstance(command, click.Group)
-        else ()
-    )
+    parts = command.commands.values() if isinstance(command, click.Group) else ()
     own = {name for option in command.params for name in (*option.opts, *option.secondary_opts)}
     return own.union(*map(options_of, parts))
 
@@ -59,6 +55,15 @@ def test_the_reference_names_every_command_and_option_of_the_daemon():
     assert [option for option in options_of(main.get_command(None, "serve")) if option not in text] == []
 
 
+def test_every_option_for_users_is_in_the_manual():
+    named = {
+        option for page in ROOT.glob("docs/*.md") for option in re.findall(r"--[\w-]+", page.read_text())
+    }
+    names = set(main.list_commands(None)) - {"app"}  # which only the Supervisor starts
+    options = {option for name in names for option in options_of(main.get_command(None, name))}
+    assert {option for option in options - named if option.startswith("--")} == {"--discovery"}  # the default
+
+
 def test_the_references_options_file_is_accepted(tmp_path):
     (text,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs" / "commands.md").read_text(), re.DOTALL)
     (tmp_path / "options.toml").write_text(text)
@@ -73,13 +78,11 @@ def test_the_references_options_file_is_accepted(tmp_path):
 def test_commands_run(page, port, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
-    ok("import", write_csv(tmp_path / "home.csv", daily(15, "light.bedroom")), "--state-dir", "edgerec")
+    ok("import", write_csv(tmp_path / "home.csv", daily(15, "light.bedroom")), "--state-dir", "edgerec-state")
     ran = 0
     for program, *words in commands(ROOT / page):
         words = [word.replace("localhost:1883", f"127.0.0.1:{port}") for word in words]
         words = [word.replace("0.0.0.0:8099", "127.0.0.1:0") for word in words]
-        if "--home-assistant" in words:
-            continue  # test_real_home_assistant.py follows those steps
         ran += 1
         if program == "mosquitto_pub":
             if shutil.which(program):
