@@ -10,12 +10,12 @@ from itertools import cycle
 
 from benchmarks.speed.bench import SIZES, Bench
 from benchmarks.speed.furnished import HOMES, PEOPLE
-from benchmarks.speed.hub import Rig, in_turns, rig, show
+from benchmarks.speed.hub import Rig, rig
 from edgerec.demo.embedded_broker import HOST
 from tests.support.web_hub import action_id
 
-ROUNDS = 50  # with two presses in each, this stays under a key's limit of 120 a minute
-_PAUSE = 0.005
+ROUNDS = 30  # with two presses in each, this stays under a key's limit of 120 a minute
+_PAUSE = 0.01
 
 
 class _Connection(http.client.HTTPConnection):
@@ -54,7 +54,7 @@ def _reading(parts: Rig, ours: _Connection, bare: _Connection) -> None:
         "a person's list": lambda: ours.timed("/api/list", person),
         "a room's list": lambda: ours.timed("/api/list?area=Room+1", tablet),
         "rooms": lambda: ours.timed("/api/areas", person),
-        "search, for one device": lambda: ours.timed("/api/search?q=lamp+7+on", person),
+        "search, for one device": lambda: ours.timed("/api/search?q=lamp+9+on", person),
         "search, for all lamps": lambda: ours.timed("/api/search?q=lamp", person),
         "search, for nothing that exists": lambda: ours.timed("/api/search?q=garden", person),
         "status": lambda: ours.timed("/api/status", person),
@@ -63,7 +63,7 @@ def _reading(parts: Rig, ours: _Connection, bare: _Connection) -> None:
         ),
         "the answers that stand": lambda: ours.timed("/api/answers", person),
     }
-    show(in_turns(cases, ROUNDS, _PAUSE))
+    parts.time(cases, ROUNDS, _PAUSE)
 
 
 def _pressing(parts: Rig, ours: _Connection, bare: _Connection, lights: int) -> None:
@@ -88,15 +88,15 @@ def _pressing(parts: Rig, ours: _Connection, bare: _Connection, lights: int) -> 
         ),
     }
     for cases in (over_mqtt, through_home_assistant):
-        show(in_turns(cases, ROUNDS, 4 * _PAUSE))
+        parts.time(cases, ROUNDS, 2 * _PAUSE)
 
 
 def _owners_pages(parts: Rig, ours: _Connection, bare: _Connection) -> None:
     """Status comes last, since it starts a child process that reads the history."""
     key = parts.hub.client(PEOPLE[0], "owner").key
-    for paths in (("/", "/devices", "/devices?q=lamp+7"), ("/status",)):
+    for paths in (("/", "/devices", "/devices?q=lamp+9"), ("/status",)):
         cases = {f"the HTML of {path}": lambda path=path: ours.timed(path, key) for path in paths}
-        show(in_turns({"the bare route": lambda: bare.timed("/list", ""), **cases}, ROUNDS, _PAUSE))
+        parts.time({"the bare route": lambda: bare.timed("/list", ""), **cases}, ROUNDS, _PAUSE)
 
 
 def _until(arrivals: queue.Queue, send: Callable[[], object]) -> Callable[[], float]:

@@ -1,5 +1,6 @@
 """Times what happens in a page. The browser's clock and this process's are the same one."""
 
+import shutil
 from collections.abc import Callable
 
 from playwright.sync_api import Locator, Page
@@ -18,6 +19,14 @@ window.when = (root, holds) => new Promise((resolve) => {
 });
 addEventListener("pointerup", () => (window.tapped = now()), true);
 """
+PHONE = {"width": 390, "height": 844}
+
+
+def lacks_chromium() -> bool:
+    """Says so too."""
+    if lacks := not (shutil.which("chromium") or shutil.which("chromium-browser")):
+        print("  left out: Chromium is not installed")
+    return lacks
 
 
 def until_changed(target: Locator, cause: Callable[[], float]) -> float:

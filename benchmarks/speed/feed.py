@@ -9,11 +9,12 @@ from pathlib import Path
 
 from benchmarks.speed.bench import BROKER, SIZES, Bench, running
 from benchmarks.speed.furnished import HOMES, last_states, state_folder
-from benchmarks.speed.hub import following, in_turns, show
+from benchmarks.speed.hub import following
 from benchmarks.speed.stand_in import StandIn, stand_in
-from tests.support.brokers import Client, daemon, mosquitto
+from benchmarks.speed.turns import in_turns, show
+from tests.support.brokers import Client, daemon, mosquitto, wait_for
 
-CHANGES, FLOODS, STARTS = 300, 3, 2
+CHANGES, FLOODS, STARTS = 200, 3, 2
 READINGS = 20_000  # in one flood
 # Numeric sensors that each home gets besides its own. The large one then has 3,000 entities.
 CHATTY = {"small": 20, "large": 1000}
@@ -79,44 +80,44 @@ def measure(bench: Bench) -> None:
             stand_in(states, size) as bare,
         ):
             _starts(bench, port, ours, bare, state)
-            with _bare_client(port, bare), _daemon(port, ours, state), Client(port) as client:
+            with _bare_client(port, bare), _daemon(port, ours, state) as pid, Client(port) as client:
                 _following(
                     _Follower(ours, client, "edgerec", size, bench.seed),
                     _Follower(bare, client, "bare", size, bench.seed),
+                    pid,
                 )
 
 
 def _starts(bench: Bench, port: int, ours: StandIn, bare: StandIn, state: Path) -> None:
-    def timed(start: AbstractContextManager[float]) -> float:
-        with start as seconds:
-            return seconds
+    def timed(home: StandIn, start: AbstractContextManager[object]) -> float:
+        with start:
+            return time.time() - home.connected
 
     cases = {
-        "the bare client": lambda: timed(_bare_client(port, bare)),
-        "connecting, until a list: the first time": lambda: timed(_daemon(port, ours, bench.fresh())),
-        "connecting, until a list: with a past": lambda: timed(_daemon(port, ours, state)),
+        "the bare client": lambda: timed(bare, _bare_client(port, bare)),
+        "connecting, until a list: the first time": lambda: timed(ours, _daemon(port, ours, bench.fresh())),
+        "connecting, until a list: with a past": lambda: timed(ours, _daemon(port, ours, state)),
     }
     show(in_turns(cases, STARTS))
 
 
-def _following(ours: _Follower, bare: _Follower) -> None:
-    show(in_turns({"the bare client": bare.change, "a change, until the list": ours.change}, CHANGES, 0.003))
+def _following(ours: _Follower, bare: _Follower, pid: int) -> None:
+    cases = {"the bare client": bare.change, "a change, until the list": ours.change}
+    show(in_turns(cases, CHANGES, 0.01, pid))
     floor, own = in_turns({"bare": bare.flood, "edgerec": ours.flood}, FLOODS, 0.2).values()
-    print(f"    chatty sensors: {READINGS / own:.0f}k/s, {floor / own:.2f} of the bare client's rate")
+    share = floor.wait / own.wait
+    print(f"    chatty sensors: {READINGS / own.wait:.0f}k/s, {share:.2f} of the bare client's rate")
+
+
+def _bare_client(port: int, home: StandIn) -> AbstractContextManager[object]:
+    """Once it has parsed the registries and the states."""
+    return running(_BARE_CLIENT, port, home.url)
 
 
 @contextmanager
-def _bare_client(port: int, home: StandIn) -> Iterator[float]:
-    """Yields the seconds from its connecting until it had parsed the registries and the states."""
-    with running(_BARE_CLIENT, port, home.url):
-        yield time.time() - home.connected
-
-
-@contextmanager
-def _daemon(port: int, home: StandIn, state: Path) -> Iterator[float]:
-    """Yields the seconds from its connecting until its first list, which waits for Home Assistant."""
+def _daemon(port: int, home: StandIn, state: Path) -> Iterator[int]:
+    """Yields its process id, once it has caught up with Home Assistant and published a list."""
     with Client(port) as client, daemon(port, state, *following(home.url, state)) as process:
         client.wait_status("online", 60)
-        seconds = time.time() - home.connected
-        assert "following Home Assistant" in process.log(), process.log()
-        yield seconds
+        wait_for(lambda: "following Home Assistant" in process.log(), 60)
+        yield process.pid

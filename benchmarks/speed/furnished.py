@@ -2,8 +2,8 @@
 
 import json
 import shutil
+import tempfile
 import time
-from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -42,12 +42,13 @@ def last_states(bench: Bench, size: str) -> dict[str, str]:
 
 def state_folder(bench: Bench, size: str) -> Path:
     """A new state folder that holds this home's past, and a snapshot of it."""
-    return shutil.copytree(_learnt(bench, size), bench.fresh())
+    return shutil.copytree(_learnt(bench, size), Path(tempfile.mkdtemp(dir=bench.folder), "state"))
 
 
-@cache
 def _learnt(bench: Bench, size: str) -> Path:
-    events, folder = bench.events(size), bench.folder / f"furnished-{size}"
+    if (folder := bench.folder / f"furnished-{size}").exists():
+        return folder
+    events = bench.events(size)
     shift = time.time() - events[-1].time
     with Journal(folder, create=True) as journal:
         journal.append(

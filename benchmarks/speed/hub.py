@@ -2,15 +2,15 @@
 
 import queue
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import median
 from typing import NamedTuple
 
 from benchmarks.speed.bench import Bench, running
 from benchmarks.speed.furnished import last_states, state_folder
 from benchmarks.speed.stand_in import StandIn, stand_in
+from benchmarks.speed.turns import Cases, in_turns, show
 from edgerec.demo.embedded_broker import HOST, free_port
 from tests.support.brokers import wait_for
 from tests.support.dialect_cases import Z
@@ -85,6 +85,9 @@ class Rig(NamedTuple):
     bare: Side
     commanded: queue.Queue
 
+    def time(self, cases: Cases, rounds: int, pause: float) -> None:
+        show(in_turns(cases, rounds, pause, self.hub.process.pid))
+
 
 @contextmanager
 def rig(bench: Bench, size: str) -> Iterator[Rig]:
@@ -97,7 +100,7 @@ def rig(bench: Bench, size: str) -> Iterator[Rig]:
     ):
         # The filter ends in /#, so that it does not replace the devices' own.
         hub.zigbee.client.message_callback_add(f"{Z}+/set/#", lambda *_: commanded.put(time.time()))
-        wait_for(lambda: "following Home Assistant" in hub.process.log())
+        wait_for(lambda: "following Home Assistant" in hub.process.log(), 120)
         yield Rig(hub, Side(hub.port, ours), Side(port, bare), commanded)
 
 
@@ -105,20 +108,3 @@ def following(url: str, state: Path, token: str = "for-the-stand-in") -> list[ob
     """The daemon's options for following that Home Assistant."""
     (token_file := state.with_suffix(".token")).write_text(token)
     return ["--home-assistant", url, "--token-file", token_file]
-
-
-def in_turns(cases: dict[str, Callable[[], float]], rounds: int, pause: float = 0.0) -> dict[str, float]:
-    """Each case returns its seconds. Gives their medians in milliseconds, after a round to warm up."""
-    times: dict[str, list[float]] = {name: [] for name in cases}
-    for _ in range(rounds + 1):
-        for name, case in cases.items():
-            times[name].append(case() * 1e3)
-            time.sleep(pause)  # so that no case's clearing up is charged to the next
-    return {name: median(found[1:]) for name, found in times.items()}
-
-
-def show(times: dict[str, float]) -> None:
-    """The first is the floor of the others."""
-    (floor_name, floor), *others = times.items()
-    for name, ours in others:
-        print(f"    {name:44}{ours:8.2f} ms, {ours / floor:5.1f}x {floor_name}'s {floor:.2f}", flush=True)

@@ -6,13 +6,14 @@ from functools import partial
 from playwright.sync_api import Browser, Page
 
 from benchmarks.speed.bench import Bench
-from benchmarks.speed.browser import CLOCK, tap, until_changed
+from benchmarks.speed.browser import CLOCK, PHONE, lacks_chromium, tap, until_changed
 from benchmarks.speed.furnished import HOMES, PEOPLE
-from benchmarks.speed.hub import Rig, in_turns, rig, show
+from benchmarks.speed.hub import Rig, rig
 from benchmarks.speed.stand_in import StandIn
+from benchmarks.speed.turns import in_turns, show
 from tests.support.web_hub import chromium
 
-OPENINGS, EVENTS, TAPS = 10, 30, 6
+FIRST_VISITS, OPENINGS, EVENTS, TAPS = 5, 7, 30, 7
 _PAUSE = 0.05
 # What each page shows once it is of use: a tile or the bare page's button, and the foot of an owner's page.
 _READY = "body > button, .er-action, #toast"
@@ -20,20 +21,24 @@ _DRAWN = f"window.drawn = when(document, () => document.querySelector('{_READY}'
 
 
 def measure(bench: Bench) -> None:
+    if lacks_chromium():
+        return
     with chromium() as browser:
         for size in HOMES:
             print(f"  {size} home")
             with rig(bench, size) as parts:
                 key = parts.hub.client(PEOPLE[0], "owner").key
                 with _new_page(browser, key) as ours, _new_page(browser, "") as bare:
+                    _first_visit(parts, browser, key)
                     _opening(parts, ours, bare, {"Now": "", "Devices": "devices"})
                     _events(parts, ours, bare)
                     _taps(parts, ours, bare)
-                    _opening(parts, ours, bare, {"Status": "status"})  # which starts a child process
+                    _first_report(parts, ours)
+                    _opening(parts, ours, bare, {"Habits": "habits", "Status": "status"})
 
 
 def _new_page(browser: Browser, key: str) -> Page:
-    page = browser.new_page(extra_http_headers={"Authorization": f"Bearer {key}"})
+    page = browser.new_page(viewport=PHONE, extra_http_headers={"Authorization": f"Bearer {key}"})
     page.add_init_script(CLOCK + _DRAWN)
     return page
 
@@ -43,9 +48,33 @@ def _open(page: Page, url: str) -> float:
     return page.evaluate("drawn.then((time) => time - performance.timeOrigin / 1000)")
 
 
+def _first_visit(parts: Rig, browser: Browser, key: str) -> None:
+    """With nothing in the browser's cache."""
+
+    def visit(url: str) -> float:
+        with _new_page(browser, key) as page:
+            return _open(page, url)
+
+    cases = {
+        "the bare page": partial(visit, parts.bare.url),
+        "opening Now for the first time": partial(visit, parts.ours.url),
+    }
+    parts.time(cases, FIRST_VISITS, _PAUSE)
+
+
+def _first_report(parts: Rig, page: Page) -> None:
+    """The wait of an owner who comes before the daemon has made one by itself."""
+    start = time.time()
+    page.goto(parts.ours.url + "habits")
+    page.wait_for_selector("#report", timeout=600_000)
+    print(f"    {'Habits, until its first report':44}{time.time() - start:8.2f} s", flush=True)
+    page.goto(parts.ours.url + "status")
+    page.wait_for_selector("#checks", timeout=600_000)  # after which no child process runs
+
+
 def _opening(parts: Rig, ours: Page, bare: Page, paths: dict[str, str]) -> None:
     cases = {f"opening {name}": partial(_open, ours, parts.ours.url + path) for name, path in paths.items()}
-    show(in_turns({"the bare page": partial(_open, bare, parts.bare.url), **cases}, OPENINGS, _PAUSE))
+    parts.time({"the bare page": partial(_open, bare, parts.bare.url), **cases}, OPENINGS, _PAUSE)
 
 
 def _events(parts: Rig, ours: Page, bare: Page) -> None:
@@ -66,7 +95,7 @@ def _events(parts: Rig, ours: Page, bare: Page) -> None:
     on_bare = partial(
         until_changed, bare.locator("button").first, partial(switch, parts.bare.home_assistant, "light.l0")
     )
-    show(in_turns({"the bare page": on_bare, "an event, until the tile changes": on_ours}, EVENTS, _PAUSE))
+    parts.time({"the bare page": on_bare, "an event, until the tile changes": on_ours}, EVENTS, _PAUSE)
 
 
 def _taps(parts: Rig, ours: Page, bare: Page) -> None:
