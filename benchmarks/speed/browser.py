@@ -19,6 +19,7 @@ window.when = (root, holds) => new Promise((resolve) => {
 });
 addEventListener("pointerup", () => (window.tapped = now()), true);
 """
+APART = 0.5  # seconds after each tap, so that the daemon asks for its user's rights each time, as in real use
 PHONE = {"width": 390, "height": 844}
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from playwright.sync_api import Page
 
 from benchmarks.speed.bench import Bench
-from benchmarks.speed.browser import CLOCK, lacks_chromium, tap, until_changed
+from benchmarks.speed.browser import APART, CLOCK, lacks_chromium, tap, until_changed
 from benchmarks.speed.furnished import HOMES, attributes_of, last_states, state_folder
 from benchmarks.speed.hub import following
 from benchmarks.speed.turns import in_turns, show
@@ -148,7 +148,7 @@ def _taps(hass: Hass, page: Page) -> None:
             ),
         }
         time.sleep(1)  # a tile that has just moved takes no press
-        show(in_turns(cases, TAPS, 3 * _PAUSE))
+        show(in_turns(cases, TAPS, APART))
 
 
 def _next_call(receive: Callable[[], dict]) -> float:

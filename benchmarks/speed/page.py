@@ -6,14 +6,14 @@ from functools import partial
 from playwright.sync_api import Browser, Page
 
 from benchmarks.speed.bench import Bench
-from benchmarks.speed.browser import CLOCK, PHONE, lacks_chromium, tap, until_changed
+from benchmarks.speed.browser import APART, CLOCK, PHONE, lacks_chromium, tap, until_changed
 from benchmarks.speed.furnished import HOMES, PEOPLE
 from benchmarks.speed.hub import Rig, rig
 from benchmarks.speed.stand_in import StandIn
 from benchmarks.speed.turns import in_turns, show
 from tests.support.web_hub import chromium
 
-FIRST_VISITS, OPENINGS, EVENTS, TAPS = 5, 7, 30, 7
+FIRST_VISITS, OPENINGS, EVENTS, TAPS = 5, 7, 30, 5
 _PAUSE = 0.05
 # What each page shows once it is of use: a tile or the bare page's button, and the foot of an owner's page.
 _READY = "body > button, .er-action, #toast"
@@ -27,7 +27,7 @@ def measure(bench: Bench) -> None:
         for size in HOMES:
             print(f"  {size} home")
             with rig(bench, size) as parts:
-                key = parts.hub.client(PEOPLE[0], "owner").key
+                key = parts.hub.client(PEOPLE[0], "owner", user=PEOPLE[0]).key
                 with _new_page(browser, key) as ours, _new_page(browser, "") as bare:
                     _first_visit(parts, browser, key)
                     _opening(parts, ours, bare, {"Now": "", "Devices": "devices"})
@@ -121,4 +121,4 @@ def _taps(parts: Rig, ours: Page, bare: Page) -> None:
             "the bare page": partial(tap, bare, bare.locator(button), partial(at_bare.get, timeout=20)),
             f"a tap, until {name}": partial(on_ours, search, partial(at_ours.get, timeout=20)),
         }
-        show(in_turns(cases, TAPS, _PAUSE))
+        show(in_turns(cases, TAPS, APART))

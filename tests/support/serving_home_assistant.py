@@ -27,6 +27,7 @@ class ServingHomeAssistant:
         self.calls, self.rights, self.url = [], "admin", None
         self.awake = threading.Event()
         self.awake.set()
+        self.connections = []
         self._subscriber = None
 
     def switch(self, entity, new):
@@ -36,6 +37,7 @@ class ServingHomeAssistant:
         connection.send(json.dumps({"id": number, "type": "event", "event": {"data": data}}))
 
     def handle(self, connection):
+        self.connections.append(connection)
         with suppress(ConnectionClosed):
             connection.send('{"type": "auth_required"}')
             connection.recv()
@@ -59,10 +61,12 @@ class ServingHomeAssistant:
             self.calls.append((f"{request['domain']}.{request['service']}", entity, request["service_data"]))
             self.awake.wait(30)
             self.switch(entity, request["service"].removeprefix("turn_"))
+        if kind == "get_states":
+            states = [{"entity_id": key, **state(value)} for key, value in self.states.items()]
+            return {"success": True, "result": states}
         results = {
             "get_config": {"state": "RUNNING", "time_zone": "UTC"},
             "auth/current_user": {"id": "token", "is_admin": False},
-            "get_states": [{"entity_id": key, **state(value)} for key, value in self.states.items()],
             "config/auth/list": USERS,
             "history/history_during_period": {},
         }
