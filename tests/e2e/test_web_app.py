@@ -144,6 +144,19 @@ def test_never_and_its_taking_back_work_by_keyboard(browser, hub):
         expect(tile(page, "hall", "on")).to_contain_text("Done")
 
 
+def test_a_room_among_many_is_in_sight_and_needs_no_file_again(browser, hub):
+    for number in range(20):
+        hub.zigbee.send({"device": f"light.l{number}", "state": "on", "area": f"Room {number}"})
+    hub.settle()
+    with visiting(browser, hub.link()) as page:
+        page.get_by_role("link", name="Room 9").click()
+        expect(page.get_by_role("heading")).to_have_text("Room 9")
+        expect(page.get_by_role("link", name="Room 9")).to_be_in_viewport(ratio=1)
+        loaded = page.evaluate("performance.getEntriesByType('resource').map((one) => one.toJSON())")
+        sizes = [one["transferSize"] for one in loaded if one["name"].endswith((".js", ".css"))]
+        assert sizes == [0] * 4
+
+
 def test_a_frozen_or_stopped_daemon_is_obvious(browser, hub):
     with visiting(browser, hub.link("Wall", "tablet")) as page:
         hub.process.send_signal(signal.SIGSTOP)

@@ -1,6 +1,5 @@
 """Who a request comes from, and what they may do. Handlers learn both from `Access` alone."""
 
-import time
 from collections.abc import Sequence
 from hashlib import blake2s
 from pathlib import Path
@@ -11,10 +10,10 @@ from aiohttp import web
 
 from edgerec.daemon.web.home_assistant_link import HomeAssistantLink
 from edgerec.daemon.web.keys import KeyRole, KeyStore
+from edgerec.daemon.web.minute_counts import MinuteCounts
 from edgerec.daemon.web.refusal import Refusal
 
 WRONG_KEYS_A_MINUTE = 30  # from one address
-_ADDRESSES = 4096  # that are counted in one minute
 
 
 class Identity(msgspec.Struct, frozen=True):
@@ -38,27 +37,11 @@ class Gate(Protocol):
         """
 
 
-class Guesses:
-    """Counts wrong keys by address. A right key always works, so nobody can lock the family out."""
-
-    def __init__(self) -> None:
-        self._minute = 0
-        self._counts: dict[str | None, int] = {}
-
-    def note_wrong(self, request: web.Request) -> None:
-        if (minute := int(time.monotonic() // 60)) != self._minute:
-            self._minute, self._counts = minute, {}
-        address = request.remote if len(self._counts) < _ADDRESSES else None
-        count = self._counts[address] = self._counts.get(address, 0) + 1
-        if count > WRONG_KEYS_A_MINUTE:
-            raise Refusal(429, "guessing", "Too many wrong keys. Wait a minute.")
-
-
 class KeyGate:
     """Signs in with a key: a program's in the Authorization header, or a browser's in a cookie."""
 
     def __init__(self, state_dir: Path) -> None:
-        self.keys, self.guesses = KeyStore(state_dir), Guesses()
+        self.keys, self._guesses = KeyStore(state_dir), MinuteCounts()
         # Browsers share cookies between ports, so two daemons on one machine need two names.
         self.cookie = "edgerec-" + blake2s(bytes(state_dir.resolve()), digest_size=4).hexdigest()
 
@@ -67,11 +50,16 @@ class KeyGate:
         if not secret:
             return None
         if (key := self.keys.find_key(secret)) is None:
-            self.guesses.note_wrong(request)
+            self.note_wrong_key(request)
             return None
         grant = key.grant
         person = (grant.user or grant.name) if grant.role in ("owner", "resident") else None
         return Identity(key.id, grant.name, grant.role, person, grant.user, grant.area)
+
+    def note_wrong_key(self, request: web.Request) -> None:
+        """Counts them by address. A right key always works, so nobody can lock the family out."""
+        if self._guesses.add(request.remote) > WRONG_KEYS_A_MINUTE:
+            raise Refusal(429, "guessing", "Too many wrong keys. Wait a minute.")
 
 
 class Access:

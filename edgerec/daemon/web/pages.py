@@ -1,10 +1,7 @@
-"""Renders pages, serves their files, and signs browsers in."""
+"""Renders pages, and signs browsers in."""
 
-import gzip
 import secrets
-from hashlib import blake2s
-from importlib.resources import files
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import jinja2
 import msgspec
@@ -22,19 +19,11 @@ from edgerec.daemon.web.requests import (
     query_text,
     read_json,
 )
+from edgerec.daemon.web.static_files import StaticFiles
 from edgerec.home.clock import DAY
 
 _PAGES = (("./", "Now"), ("habits", "Habits"), ("devices", "Devices"), ("status", "Status"))
 _COOKIE_SECONDS = int(400 * DAY)  # the longest that browsers allow; each visit renews it
-_TYPES = {"css": "text/css", "js": "text/javascript", "json": "application/json", "svg": "image/svg+xml"}
-# All that the sign-in page needs. They are the same in every home.
-_PUBLIC_FILES = ("api.js", "app.css", "icon.svg", "manifest.json", "sign-in.js")
-
-
-class _File(NamedTuple):
-    content: bytes
-    packed: bytes
-    tag: str
 
 
 class _SignIn(msgspec.Struct):
@@ -47,7 +36,7 @@ class Pages:
 
     def __init__(self, parts: Parts) -> None:
         self._parts, self._gate = parts, parts.key_gate
-        self._files: dict[str, _File] = {}
+        self._files = StaticFiles()
         self._templates = jinja2.Environment(
             loader=jinja2.PackageLoader(__package__),
             autoescape=True,
@@ -58,15 +47,11 @@ class Pages:
         )
 
     def routes(self) -> list[Route]:
-        names = sorted(file.name for file in files(__package__).joinpath("static").iterdir())
         return [
             Route("GET", "/", SIGNED_IN, self._now),
             Route("GET", "/sign-in", ANYBODY, self._sign_in_page),
             Route("POST", "/sign-in", ANYBODY, self._sign_in),
-            *(
-                Route("GET", f"/static/{name}", ANYBODY if name in _PUBLIC_FILES else SIGNED_IN, self._file)
-                for name in names
-            ),
+            *self._files.routes(),
         ]
 
     def render(
@@ -74,7 +59,7 @@ class Pages:
     ) -> web.Response:
         nonce, identity = secrets.token_urlsafe(12), request.get(IDENTITY) if request else None
         text = self._templates.get_template(name).render(
-            identity=identity, pages=_PAGES, nonce=nonce, **values
+            identity=identity, pages=_PAGES, nonce=nonce, static=self._files.folder, **values
         )
         headers = {"Content-Security-Policy": f"{CONTENT_POLICY} 'nonce-{nonce}'"}
         body = text.encode(errors="replace")
@@ -111,7 +96,7 @@ class Pages:
                 "Send it to them, or you will lose the owner’s pages in this browser.",
             )
         if invitation is None or (secret := keys.redeem(invitation)) is None:
-            self._gate.guesses.note_wrong(request)
+            self._gate.note_wrong_key(request)
             code = "used_but_signed_in" if held else "sign_in"
             raise Refusal(401, code, "This link has been used, or has expired. Ask an owner for a new one.")
         response = json_response({"name": invitation.grant.name})
@@ -125,20 +110,3 @@ class Pages:
         response.headers["Set-Cookie"] = (
             f"{self._gate.cookie}={secret}; Max-Age={_COOKIE_SECONDS}; HttpOnly; SameSite=Lax{secure}"
         )
-
-    async def _file(self, request: web.Request) -> web.Response:
-        name = request.path.rpartition("/")[2]
-        if name not in self._files:
-            content = files(__package__).joinpath("static", name).read_bytes()
-            self._files[name] = _File(
-                content, gzip.compress(content), f'"{blake2s(content).hexdigest()[:16]}"'
-            )
-        file = self._files[name]
-        headers = {"Cache-Control": "no-cache", "ETag": file.tag, "Vary": "Accept-Encoding"}
-        if file.tag in request.headers.get("If-None-Match", ""):
-            return web.Response(status=304, headers=headers)
-        if packed := "gzip" in request.headers.get("Accept-Encoding", ""):
-            headers["Content-Encoding"] = "gzip"
-        content_type = _TYPES[name.rpartition(".")[2]]
-        body = file.packed if packed else file.content
-        return web.Response(body=body, content_type=content_type, charset="utf-8", headers=headers)
