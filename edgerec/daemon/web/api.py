@@ -27,6 +27,7 @@ from edgerec.daemon.web.requests import (
     read_json,
     write_or_cut_off,
 )
+from edgerec.daemon.web.sender import Sender
 from edgerec.daemon.web.streams import Mailbox
 from edgerec.home.viewer import Viewer
 from firmware_bridge.event import Event
@@ -52,7 +53,8 @@ class ResidentApi:
         self._boards, self._pipeline = parts.boards, parts.pipeline
         self._answers = AnswerDesk(parts.pipeline, parts.boards)
         desk = PressDesk(parts.pipeline, parts.boards)
-        self._performer = Performer(parts.bridge, desk, parts.access, parts.home_assistant, parts.publish)
+        sender = Sender(parts.bridge, parts.home_assistant, parts.publish)
+        self._performer = Performer(parts.bridge, desk, parts.access, sender)
 
     def routes(self) -> list[Route]:
         return [

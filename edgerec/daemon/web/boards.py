@@ -19,6 +19,7 @@ from edgerec.home.viewer import Viewer
 from edgerec.home.wording import device_name
 from edgerec.recommend.lists import Reminder, Routine
 from edgerec.recommend.offers import offer
+from edgerec.recommend.reminders import reminders_for
 from edgerec.recommend.routines import find_routine
 from edgerec.recommend.trust import is_hidden
 
@@ -94,7 +95,7 @@ class Boards:
     def plans(self, viewer: Viewer, now: float, entry_id: str) -> list[Plan]:
         """What this id stands for now. An action that may not be performed has no steps."""
         engine = self._engine
-        reminders = engine.list_at(now, viewer).reminders
+        reminders = reminders_for(engine.home, now, engine.trust, viewer)
         plans = [self._reminder_plan(one, viewer, now) for one in reminders if one.id == entry_id]
         # A page may still show a routine that has just left the list.
         if routine := find_routine(engine.home, entry_id, now, engine.trust, viewer):
@@ -152,9 +153,9 @@ class Boards:
     def _fillers(self, viewer: Viewer, now: float, taken: set[str]) -> Iterator[Action]:
         """One action for each further device, so that a new home has tiles before it has habits."""
         home, trust = self._engine.home, self._engine.trust
-        later = []
+        room, later = area_key(viewer.area), []
         for device in controls(home):
-            if device.key in taken or not device.available or not _is_in(device.area, viewer.area):
+            if device.key in taken or not device.available or (viewer.area and area_key(device.area) != room):
                 continue
             possible = (action for action in known_actions(device) if device.allows(action.state))
             # What is running is offered its way back to rest, not another of its states.
@@ -171,18 +172,18 @@ class Boards:
         yield from later
 
     def _matches(self, viewer: Viewer, now: float, words: list[str]) -> Iterator[dict[str, Any]]:
-        home = self._engine.home
-        wanted = [word for word in words if word not in _VERB_WORDS and not word[0].isdigit()]
+        home, trust = self._engine.home, self._engine.trust
+        wanted = [word for word in words if word not in _VERB_WORDS]
         for device in controls(home) if words else ():
             text = f"{device_name(device.key, device.label)} {device.area or ''} {device.key}".casefold()
-            states = " ".join(device.states).casefold()
-            if not all(word in text or word in states for word in wanted) or is_hidden(home, device):
+            known = f"{text} {' '.join(device.states).casefold()}"
+            # A number may still be among an action's details, as in "Turn on Sofa, 40%".
+            if not all(word in known or word[0].isdigit() for word in wanted) or is_hidden(home, device):
                 continue
             for action in sorted(known_actions(device), key=lambda action: not device.allows(action.state)):
-                plan = self._action_plan(action, viewer, now)
-                label = f"{plan.label} {action.state}".casefold()
+                label = f"{offer(home, action, now, trust, viewer.person).label} {action.state}".casefold()
                 # "on" must not find "Turn off Balcony".
-                if plan.steps and all(
+                if trust.may_press(home, action) and all(
                     word in label.split() if word in _VERB_WORDS else word in text or word in label
                     for word in words
                 ):
@@ -196,7 +197,3 @@ class Boards:
             if (actions := actions + state.chosen) >= _LEARNING_UNTIL:
                 return False
         return True
-
-
-def _is_in(area: str | None, wanted: str | None) -> bool:
-    return wanted is None or area_key(area) == area_key(wanted)

@@ -43,6 +43,7 @@ class LoopBridge:
         self._viewers: Sequence[Viewer] = ()  # those with an open stream; the web thread replaces it whole
         self._pipeline, self._refresh = pipeline, refresh
         self._requests: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
+        self._deferred: list[Callable[[], None]] = []
         self._awaited: list[tuple[Callable[[], bool], Future[None]]] = []
         self._stale: dict[Viewer, None] = {}
         self._changed = self._refreshed_early = False
@@ -123,6 +124,10 @@ class LoopBridge:
         if self._stale or self._changed:
             self._refresh_next(self._pipeline.present())
 
+    def after_answering(self, work: Callable[[], None]) -> None:
+        """From within a request: do this as soon as its answer is on its way, before anything else."""
+        self._deferred.append(work)
+
     def do_chores(self) -> None:
         self._turned = time.monotonic()
         while self._requests and self._requests[0][1].cancelled():
@@ -156,6 +161,8 @@ class LoopBridge:
                 future.set_exception(error)
                 if isinstance(error, DamagedJournal):
                     raise
+        while self._deferred:
+            self._deferred.pop(0)()
 
     def _await(self, condition: Callable[[], bool], future: Future[None]) -> None:
         if future.cancelled():

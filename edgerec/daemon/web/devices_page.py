@@ -69,14 +69,15 @@ class DevicesPage:
         return self._pages.render(request, "devices.html", 200, shown=shown, **values)
 
     def _find(self, text: str, first: int) -> tuple[int, list[_Shown]]:
-        home, words = self._engine.home, text.casefold().split()
-        found = []
-        for device in home.devices.distinct():
-            name = device_name(device.key, device.label).casefold()
-            described = f"{name} {device.key} {device.area or ''} {device.category or ''}".casefold()
-            if not device.retired and all(word in described for word in words):
-                found.append((device.kind != "control", name, device.key, device))
-        found.sort(key=lambda one: one[:3])
+        home = self._engine.home
+        found = [
+            (device.kind != "control", device_name(device.key, device.label).casefold(), device.key, device)
+            for device in home.devices.distinct()
+            if not device.retired
+        ]
+        for word in dict.fromkeys(text.casefold().split()):
+            found = [one for one in found if word in one[1] or word in _other_words(one[-1])]
+        found.sort()  # the keys differ, so no two devices are compared
         return len(found), [self._shown(home, one[-1]) for one in found[first : first + ROWS]]
 
     def _shown(self, home: Home, device: Device) -> _Shown:
@@ -117,3 +118,7 @@ class DevicesPage:
         if (device := self._engine.home.devices.by_key.get(key)) is None:
             raise Refusal(404, "unknown_device", "There is no such device.")
         return device.key
+
+
+def _other_words(device: Device) -> str:
+    return f"{device.key} {device.area or ''} {device.category or ''}".casefold()

@@ -4,13 +4,14 @@ import asyncio
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
 from edgerec.daemon.setup import HomeAssistantLogin
+from edgerec.daemon.web.connected_caller import ConnectedCaller
 from firmware_bridge.homeassistant.api import Refused, Trouble
-from firmware_bridge.homeassistant.caller import Caller, EntityCall, ReadOnly, UserAccount
+from firmware_bridge.homeassistant.caller import EntityCall, ReadOnly, UserAccount
 
 T = TypeVar("T")
 
@@ -24,7 +25,7 @@ class HomeAssistantLink:
     """Calls services, and keeps what is known of Home Assistant's users and of the token's rights."""
 
     def __init__(self, login: HomeAssistantLogin) -> None:
-        self.caller = Caller(login.url, login.token, ca_file=login.ca_file)
+        self._caller = ConnectedCaller(login)
         self.read_only = False  # only a refused call shows it
         self._workers = ThreadPoolExecutor(_WORKERS, "home-assistant-call")
         self._users: Mapping[str, UserAccount] | None = None
@@ -33,19 +34,14 @@ class HomeAssistantLink:
 
     def close(self) -> None:
         self._workers.shutdown(wait=False, cancel_futures=True)
+        self._caller.close()
 
     async def run(self, work: Callable[[], T]) -> T:
         return await asyncio.wrap_future(self._workers.submit(work))
 
-    async def call(self, calls: Sequence[EntityCall]) -> list[Trouble | None]:
-        """What went wrong with each call, if anything."""
-        asked = time.monotonic()
-        results = await self.run(lambda: self.caller.call(calls, asked))
-        if any(isinstance(result, ReadOnly) for result in results):
-            self.read_only = True
-        elif None in results:
-            self.read_only = False
-        return results
+    def start_calls(self, calls: Sequence[EntityCall]) -> Future[list[Trouble | None]]:
+        """From any thread. The result is what went wrong with each call, if anything."""
+        return self._workers.submit(self._call, calls, time.monotonic())
 
     def known_users(self) -> Mapping[str, UserAccount] | None:
         """At once, and so perhaps a minute old. None if they have not been told."""
@@ -59,6 +55,14 @@ class HomeAssistantLink:
             await asyncio.wait([self._asking], timeout=_USERS_PATIENCE)
         return self._users
 
+    def _call(self, calls: Sequence[EntityCall], asked: float) -> list[Trouble | None]:
+        results = self._caller.call(calls, asked)
+        if any(isinstance(result, ReadOnly) for result in results):
+            self.read_only = True
+        elif None in results:
+            self.read_only = False
+        return results
+
     def _refresh(self, age: float) -> None:
         if self._asking is None and time.monotonic() - self._asked > age:
             self._asking = asyncio.create_task(self._ask())
@@ -66,7 +70,7 @@ class HomeAssistantLink:
     async def _ask(self) -> None:
         with suppress(Trouble):
             try:
-                self._users = {user.id: user for user in await self.run(self.caller.users)}
+                self._users = {user.id: user for user in await self.run(self._caller.users)}
             except Refused:
                 self._users = None
         self._asked, self._asking = time.monotonic(), None

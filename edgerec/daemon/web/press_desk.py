@@ -20,17 +20,20 @@ from edgerec.home.wording import action_label, device_name
 from firmware_bridge.codes import is_shaped_like_a_code
 from firmware_bridge.event import Event, Feedback
 
+_CHANGED = "This has changed since it was shown, so nothing was done."
+
 
 class Begun(NamedTuple):
-    """Steps that are recorded as pressed, and about to be sent."""
+    """Steps that are allowed, and about to be sent."""
 
     steps: Sequence[PlannedStep]
     before: Sequence[Action | None]  # what each step's device was at
     way_back: Sequence[PlannedStep]  # for those steps that can be undone
+    events: Sequence[Event]  # that record it
 
 
 class PressDesk:
-    """Each method that can refuse raises `Refusal`, and has then recorded nothing."""
+    """Each method that can refuse raises `Refusal`. What has begun must be recorded in the same turn."""
 
     def __init__(self, pipeline: Pipeline, boards: Boards) -> None:
         self._pipeline, self._engine, self._boards = pipeline, pipeline.engine, boards
@@ -41,7 +44,7 @@ class PressDesk:
         plans = self._boards.plans(viewer, self._pipeline.present(), entry_id)
         plan = next((plan for plan in plans if shown in (None, plan.shown)), None)
         if plan is None and shown:
-            raise Refusal(409, "changed", "This has changed since it was shown, so nothing was done.")
+            raise Refusal(409, "changed", _CHANGED)
         if plan is None:
             raise Refusal(404, "unknown_entry", "No action, routine or reminder has that id.")
         if not plan.steps:
@@ -52,12 +55,11 @@ class PressDesk:
     def begin(self, steps: Sequence[PlannedStep], person: str | None) -> Begun:
         for step in steps:  # an owner may have raised a level since the plan was made
             if plan_step(self._engine, step.action, step.label, step.details) != step:
-                raise Refusal(409, "changed", "This has changed since it was shown, so nothing was done.")
+                raise Refusal(409, "changed", _CHANGED)
         before = self._present(steps)
         back = (self._step_back(step, earlier) for step, earlier in zip(steps, before, strict=True))
         way_back = [step for step in back if step]
-        self._record("press", [step.action for step in steps], person)
-        return Begun(steps, before, way_back)
+        return Begun(steps, before, way_back, self._events("press", [step.action for step in steps], person))
 
     def begin_undo(
         self, begun: Begun, person: str | None, confirmed: bool, by_caller: bool, pending: bool
@@ -71,8 +73,10 @@ class PressDesk:
         if not steps:
             raise Refusal(409, "no_undo", "That cannot be undone from here.")
         self._check(steps, confirmed, by_caller)
-        self._record("undo", pressed, person)
-        return Begun(steps, self._present(steps), ())
+        return Begun(steps, self._present(steps), (), self._events("undo", pressed, person))
+
+    def record(self, events: Sequence[Event]) -> None:
+        self._pipeline.take(events, self._pipeline.present())
 
     def is_done(self, begun: Begun) -> bool:
         return all(map(self._has_happened, begun.steps, begun.before))
@@ -82,7 +86,7 @@ class PressDesk:
         home, now = self._engine.home, self._pipeline.present()
         devices = filter(None, (home.devices.by_key.get(step.action.device) for step in steps))
         asking = [one for one in devices if self._engine.trust.judge_device(home, one).level == "confirm"]
-        self._take([choice_event("level", device.key, "free", now) for device in asking])
+        self.record([choice_event("level", device.key, "free", now) for device in asking])
 
     def _check(self, steps: Sequence[PlannedStep], confirmed: bool, by_caller: bool) -> None:
         for step in steps:
@@ -125,9 +129,6 @@ class PressDesk:
         )
         return bool(inexact) and now != earlier
 
-    def _record(self, feedback: Feedback, actions: Sequence[Action], person: str | None) -> None:
+    def _events(self, feedback: Feedback, actions: Sequence[Action], person: str | None) -> list[Event]:
         now = self._pipeline.present()
-        self._take([action.answered(feedback, now, person) for action in actions])
-
-    def _take(self, events: Sequence[Event]) -> None:
-        self._pipeline.take(events, self._pipeline.present())
+        return [action.answered(feedback, now, person) for action in actions]

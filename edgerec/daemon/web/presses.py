@@ -6,27 +6,26 @@ import time
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 
 from edgerec.daemon.web.access import Access, Identity
 from edgerec.daemon.web.bridge import LoopBridge
-from edgerec.daemon.web.home_assistant_link import HomeAssistantLink
+from edgerec.daemon.web.minute_counts import MinuteCounts
 from edgerec.daemon.web.press_desk import Begun, PressDesk
 from edgerec.daemon.web.refusal import Refusal
-from edgerec.daemon.web.steps import PlannedStep
+from edgerec.daemon.web.sender import Sender, Sending
 from edgerec.home.presses import UNDO_WITHIN
 from edgerec.home.viewer import Viewer
-from edgerec.recommend.commands import Publication
-from firmware_bridge.homeassistant.caller import EntityCall, ReadOnly
+from firmware_bridge.homeassistant.caller import EntityCall
 
 K = TypeVar("K")
 T = TypeVar("T")
 
 ANSWER_SECONDS = 12.0  # that a device has to report; the slowest in the Home Assistant capture took 8
 PRESSES_A_MINUTE = 120  # for one key and person
-READ_ONLY = "edgerec’s Home Assistant token is read-only."
 _REMEMBERED = 2000  # presses, and the ids of their requests
 
 _Id = Annotated[str, msgspec.Meta(min_length=1, max_length=100)]
@@ -76,22 +75,13 @@ class Press:
 
 
 class Performer:
-    """Runs on the web thread. `desk` and `publish` are only ever called on the loop's, through `bridge`."""
+    """Runs on the web thread. `desk` is only ever called on the loop's, through `bridge`."""
 
-    def __init__(
-        self,
-        bridge: LoopBridge,
-        desk: PressDesk,
-        access: Access,
-        home_assistant: HomeAssistantLink | None,
-        publish: Callable[[Publication], bool] | None,
-    ) -> None:
-        self._bridge, self._desk, self._access = bridge, desk, access
-        self._home_assistant, self._publish = home_assistant, publish
+    def __init__(self, bridge: LoopBridge, desk: PressDesk, access: Access, sender: Sender) -> None:
+        self._bridge, self._desk, self._access, self._sender = bridge, desk, access, sender
         self._by_id: dict[str, Press] = {}
         self._by_request: dict[tuple[str, str | None, str], tuple[str, asyncio.Task[Press]]] = {}
-        self._minute = 0
-        self._counts: dict[tuple[str, str | None], int] = {}
+        self._counts = MinuteCounts()
 
     async def press(self, identity: Identity, viewer: Viewer, request: PressRequest) -> Press:
         """Raises `Refusal` if nothing was sent. A client that hangs up does not leave a routine half done."""
@@ -130,8 +120,9 @@ class Performer:
         desk, ask = self._desk, self._bridge.ask
         plan = await ask(lambda: desk.plan(viewer, request.id, request.shown, request.confirmed, by_caller))
         await self._access.check_operating(identity, [step.action.device for step in plan.steps])
-        begun = await ask(lambda: desk.begin(plan.steps, identity.person))
-        press = await self._perform(identity, plan.label, begun, by_caller)
+        press = await self._perform(
+            identity, partial(desk.begin, plan.steps, identity.person), by_caller, plan.label
+        )
         if request.remember and plan.confirm:
             with suppress(Refusal):  # the press has happened, and must not be reported as refused
                 await ask(lambda: desk.stop_asking(plan.steps))
@@ -144,65 +135,42 @@ class Performer:
             raise Refusal(409, "too_late", "It is too late to undo that.")
         await self._access.check_operating(identity, [step.action.device for step in press.begun.way_back])
         pending = press.settled is None
-        begun = await self._bridge.ask(
-            lambda: desk.begin_undo(press.begun, identity.person, request.confirmed, by_caller, pending)
-        )
-        return await self._perform(identity, begun.steps[0].label, begun, by_caller)
+        begin = partial(desk.begin_undo, press.begun, identity.person, request.confirmed, by_caller, pending)
+        return await self._perform(identity, begin, by_caller)
 
     def _admit(self, identity: Identity, perform: str) -> bool:
         """Whether the caller performs it."""
         if perform == "caller" and identity.role != "service":
             raise Refusal(403, "forbidden", "Only a service key may perform a press itself.")
-        if (minute := int(time.monotonic() // 60)) != self._minute:
-            self._minute, self._counts = minute, {}
-        key = (identity.id, identity.person)
-        self._counts[key] = self._counts.get(key, 0) + 1
-        if self._counts[key] > PRESSES_A_MINUTE:
+        if self._counts.add((identity.id, identity.person)) > PRESSES_A_MINUTE:
             raise Refusal(429, "too_fast", f"That is over the limit of {PRESSES_A_MINUTE} presses a minute.")
         return perform == "caller"
 
-    async def _perform(self, identity: Identity, label: str, begun: Begun, by_caller: bool) -> Press:
+    async def _perform(
+        self, identity: Identity, begin: Callable[[], Begun], by_caller: bool, label: str | None = None
+    ) -> Press:
+        def send_and_record() -> tuple[Begun, Sending]:
+            """The device waits for no list and no fsync. Its report is read in a later turn of the loop."""
+            begun = begin()
+            sending = self._sender.start([step for step in begun.steps if not (by_caller and step.calls)])
+            if by_caller:  # who cannot send before it has the answer
+                self._bridge.after_answering(partial(self._desk.record, begun.events))
+            else:
+                self._desk.record(begun.events)
+            return begun, sending
+
+        begun, sending = await self._bridge.ask(send_and_record)
         calls = [call for step in begun.steps for call in step.calls] if by_caller else []
-        failures = await self._send([step for step in begun.steps if not (by_caller and step.calls)])
+        failures = await self._sender.failures(sending)
         if len(failures) == len(begun.steps):
             raise failures[0]
-        press = Press(secrets.token_hex(8), identity, label, begun, calls)
+        press = Press(secrets.token_hex(8), identity, label or begun.steps[0].label, begun, calls)
         if failures:
             press.error, press.settled = f"Only a part was sent. {failures[0].message}", time.monotonic()
         else:
             press.following = _start(self._follow(press))
         _remember(self._by_id, press.id, press)
         return press
-
-    async def _send(self, steps: Sequence[PlannedStep]) -> list[Refusal]:
-        """Through Home Assistant where it can, else over MQTT. Returns a cause for each unsent step."""
-        link, publish = self._home_assistant, self._publish
-        failures: list[Refusal] = []
-        called = [
-            step
-            for step in steps
-            if link and step.calls and not (link.read_only and publish and step.command)
-        ]
-        commands = [step.command for step in steps if step not in called and step.command]
-        if link and called:
-            results = iter(await link.call([call for step in called for call in step.calls]))
-            for step in called:
-                trouble = next(filter(None, [next(results) for _ in step.calls]), None)
-                if isinstance(trouble, ReadOnly) and publish and step.command:
-                    commands.append(step.command)
-                elif isinstance(trouble, ReadOnly):
-                    failures.append(Refusal(403, "read_only_token", READ_ONLY))
-                elif trouble:
-                    failures.append(Refusal(502, "not_sent", f"Not sent: {trouble}."))
-        if publish and commands:
-            try:
-                sent = await self._bridge.ask(lambda: [publish(command) for command in commands])
-                failures += [Refusal(502, "not_sent", "Not sent: the MQTT broker is away.")] * sent.count(
-                    False
-                )
-            except Refusal as refusal:
-                failures += [refusal] * len(commands)
-        return failures
 
     async def _follow(self, press: Press) -> None:
         if not await self._bridge.until(lambda: self._desk.is_done(press.begun), ANSWER_SECONDS):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 import msgspec
 
@@ -14,6 +15,7 @@ from firmware_bridge.codes import is_shaped_like_a_code
 from firmware_bridge.domains import domain_of, facts_of
 from firmware_bridge.event import ABSENT, HOME_ASSISTANT, Details
 from firmware_bridge.homeassistant.caller import EntityCall
+from firmware_bridge.homeassistant.services import service_for
 
 # Home Assistant would read a name with a comma as several entities, and one in capitals as another.
 _ENTITY_ID = re.compile(r"[a-z0-9_]+\.[a-z0-9_]+")
@@ -75,11 +77,10 @@ def known_actions(device: Device) -> list[Action]:
         if state.name not in ABSENT
         and (state.chosen or (free_form and not state.level and not is_shaped_like_a_code(state.name)))
     ]
-    for name in _BASIC_STATES:
-        action = Action(device.key, "state", name)
-        commanded = device.about is not None and name in device.about.commands
-        if commanded or (not free_form and _entity_calls(device, action, None)):
-            actions.append(action)
+    commands, features = (device.about.commands, device.about.features) if device.about else ({}, None)
+    has_services = _is_entity(device, device.key) and not free_form
+    served = _served_states(device.key.partition(".")[0], features) if has_services else ()
+    actions += [Action(device.key, "state", one) for one in _BASIC_STATES if one in commands or one in served]
     return list(dict.fromkeys(actions))
 
 
@@ -95,8 +96,18 @@ def present_action(device: Device, like: Action) -> Action | None:
     return state.action if state and state.name not in ABSENT else None
 
 
+@lru_cache(maxsize=256)
+def _served_states(domain: str, features: int | None) -> tuple[str, ...]:
+    """The basic states for which Home Assistant has a service."""
+    return tuple(name for name in _BASIC_STATES if service_for(f"{domain}.any", name, None, features))
+
+
+def _is_entity(device: Device, name: str) -> bool:
+    return device.route == HOME_ASSISTANT and _ENTITY_ID.fullmatch(name) is not None
+
+
 def _entity_calls(device: Device, action: Action, details: Details | None) -> tuple[EntityCall, ...]:
-    if device.route != HOME_ASSISTANT or not _ENTITY_ID.fullmatch(action.device):
+    if not _is_entity(device, action.device):
         return ()
     return tuple(
         EntityCall(service, action.device, data) for service, data in service_calls(action, details, device)

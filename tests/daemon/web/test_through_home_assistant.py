@@ -1,7 +1,9 @@
 """Presses that become service calls, and Home Assistant's users' rights."""
 
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -69,6 +71,36 @@ def test_a_slow_home_assistant_delays_nothing_else(hub, home):
         assert resident.press("sofa", "on")["state"] == "done" and not slow.done()
         home.awake.set()
         assert slow.result()["state"] == "done"
+
+
+def test_presses_share_a_connection_until_it_is_lost(hub, home):
+    adult = hub.client(user="adult")
+    adult.press("light.hall", "on")
+    opened = len(home.connections)
+    assert adult.press("light.hall", "off")["state"] == "done" and len(home.connections) == opened
+    for connection in home.connections[1:]:  # the first is the feed
+        connection.close()
+    assert adult.press("light.hall", "on")["state"] == "done" and len(home.connections) > opened
+    assert [service for service, *_ in home.calls] == ["light.turn_on", "light.turn_off", "light.turn_on"]
+
+
+@pytest.mark.parametrize("route", ["mqtt", "home assistant", "caller"])
+def test_a_device_does_not_wait_for_the_journal(hub, home, route):
+    client = hub.client("adult", "service" if route == "caller" else "resident")
+    body = {"id": action_id("sofa", "on") if route == "mqtt" else HALL}
+    with ThreadPoolExecutor(1) as pool, closing(sqlite3.connect(hub.state / "journal.sqlite")) as journal:
+        journal.execute("BEGIN IMMEDIATE")
+        if route == "caller":
+            answer = pool.submit(client.post, "/api/press?person=adult", **body, perform="caller")
+            assert answer.result(10)["calls"]
+            home.switch("light.hall", "on")
+        else:
+            answer = pool.submit(client.post, "/api/press", **body)
+            wait_for(lambda: hub.zigbee.commands or home.calls, 10)
+            assert not answer.done()  # which says that it is recorded
+        journal.rollback()
+    assert client.get(f"/api/presses/{answer.result()['press']}?person=adult")["state"] == "done"
+    assert document("inspect", hub.state)["actions"][-1]["user"] == "adult"
 
 
 def test_a_service_key_gets_the_calls_and_performs_them_itself(hub, home):
