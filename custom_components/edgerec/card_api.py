@@ -66,8 +66,7 @@ async def _subscribe(hub: Hub, connection: ActiveConnection, msg: Document, view
     },
 )
 async def _press(hub: Hub, connection: ActiveConnection, msg: Document, viewer: Viewer) -> Document:
-    if msg["body"].get("remember") and not connection.user.is_admin:
-        raise DaemonError("forbidden", "Only an administrator may do that.")
+    _keep_to_administrators("remember", connection, msg)
     context = connection.context(msg)
     return await hub.presser.async_perform("press", msg["body"], connection.user, context, viewer.area)
 
@@ -91,8 +90,7 @@ async def _outcome(hub: Hub, _connection: ActiveConnection, msg: Document, viewe
     },
 )
 async def _answer(hub: Hub, connection: ActiveConnection, msg: Document, viewer: Viewer) -> Document:
-    if msg["body"].get("everybody") and not connection.user.is_admin:
-        raise DaemonError("forbidden", "Only an administrator may do that.")
+    _keep_to_administrators("everybody", connection, msg)
     return await hub.client.post("answer", msg["body"], viewer)
 
 
@@ -105,6 +103,11 @@ async def _answers(hub: Hub, connection: ActiveConnection, _msg: Document, viewe
 @_command("search", text=_TEXT)
 async def _search(hub: Hub, connection: ActiveConnection, msg: Document, viewer: Viewer) -> list[Document]:
     return _operable_by(connection.user, (await hub.client.get("search", viewer, q=msg["text"]))["results"])
+
+
+def _keep_to_administrators(field: str, connection: ActiveConnection, msg: Document) -> None:
+    if msg["body"].get(field) and not connection.user.is_admin:
+        raise DaemonError("forbidden", "Only an administrator may do that.")
 
 
 def _as_seen_by(user: User, listed: Document) -> Document:

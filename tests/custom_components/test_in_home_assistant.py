@@ -194,6 +194,17 @@ def test_the_editor_makes_a_card_for_a_room(home, ada):
     assert {re.search("Sofa|Shelf|$", label)[0] for label in labels(card(ada, 1))} == {"Sofa", "Shelf"}
 
 
+def test_a_card_that_comes_back_into_view_raises_no_alarm(ada):
+    leave_and_return = """(card) => {
+      const parent = card.parentNode;
+      card.remove();
+      parent.append(card);
+      return card.shadowRoot.querySelector(".er-trouble").hidden;
+    }"""
+    assert card(ada).evaluate(leave_and_return)
+    card(ada).locator(".er-press[aria-disabled=false]").first.wait_for()
+
+
 def test_a_routine_is_one_tap(home, ben):
     assert comes_before(labels(card(ben)), "Desk", "Sofa")
     for state in ("on", "off"):

@@ -155,6 +155,8 @@ def test_a_room_among_many_is_in_sight_and_needs_no_file_again(browser, hub):
         loaded = page.evaluate("performance.getEntriesByType('resource').map((one) => one.toJSON())")
         sizes = [one["transferSize"] for one in loaded if one["name"].endswith((".js", ".css"))]
         assert sizes == [0] * 4
+        page.set_viewport_size({"width": 720, "height": 740})
+        assert page.get_by_role("navigation", name="Rooms").bounding_box()["height"] < 3 * 40
 
 
 def test_a_frozen_or_stopped_daemon_is_obvious(browser, hub):
@@ -169,6 +171,8 @@ def test_a_frozen_or_stopped_daemon_is_obvious(browser, hub):
         hub.process.terminate()
         expect(page.get_by_role("alert")).to_contain_text("not answering")
         assert hub.process.wait(20) == 0
+        page.get_by_role("searchbox").fill("hall")
+        expect(page.locator(".er-empty")).to_have_text("No connection to edgerec.")
 
 
 @pytest.fixture

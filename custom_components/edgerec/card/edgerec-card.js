@@ -1,6 +1,6 @@
 // The dashboard card: joins the tiles to the integration's WebSocket commands. tiles.js is the daemon's own.
 
-import { Tiles } from "./tiles.js";
+import { Tiles, make } from "./tiles.js";
 
 const RETRY_MS = 3000;
 const CONNECTING = "Connecting to Home Assistant…";
@@ -19,20 +19,14 @@ label.phone { display: flex; align-items: center; justify-content: space-between
 `;
 const THROUGH_SERVERS = "They name the device, and pass through Google’s or Apple’s servers.";
 
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
-
 // Home Assistant replaces the browser's registry of elements, and its HTMLElement, while it starts.
 await customElements.whenDefined("home-assistant");
 
 class EdgerecCard extends HTMLElement {
   #config = {};
   #hass = null;
-  #card = element("ha-card");
-  #phones = element("div");
+  #card = make("ha-card");
+  #phones = make("div");
   #phoneEntities = [];
   #phonesDrawn = "";
   #tiles = null;
@@ -40,7 +34,7 @@ class EdgerecCard extends HTMLElement {
 
   constructor() {
     super();
-    this.attachShadow({ mode: "open" }).append(element("style", {}, STYLE), this.#card);
+    this.attachShadow({ mode: "open" }).append(make("style", {}, STYLE), this.#card);
   }
 
   static getStubConfig() {
@@ -70,7 +64,7 @@ class EdgerecCard extends HTMLElement {
   setConfig(config) {
     if (config.area && typeof config.area !== "string") throw new Error("`area` must be one area's id or name");
     this.#config = config;
-    const content = element("div", { className: "content" });
+    const content = make("div", { className: "content" });
     const ask = (command, fields) =>
       this.#hass.callWS(this.#message(command, fields)).catch((error) => {
         throw new Error(error?.message ?? "No connection to Home Assistant.");
@@ -123,7 +117,9 @@ class EdgerecCard extends HTMLElement {
     this.#stop = null;
     const tiles = this.#tiles;
     if (!tiles || !this.#hass) return;
-    if (!this.isConnected || !this.#hass.connected) return tiles.setTrouble(CONNECTING);
+    if (!this.#hass.connected) return tiles.setTrouble(CONNECTING);
+    // Only dimmed: a warning would flash on each return to the view, and move the tiles as it goes.
+    if (!this.isConnected) return tiles.setTrouble("");
     const { connection } = this.#hass;
     const { socket } = connection;
     let live = true;
@@ -161,12 +157,12 @@ class EdgerecCard extends HTMLElement {
   }
 
   #phoneRow({ entity_id, state, attributes }) {
-    const box = element("input", { type: "checkbox", role: "switch", checked: state === "on" });
+    const box = make("input", { type: "checkbox", role: "switch", checked: state === "on" });
     // Home Assistant shows the cause of a refusal itself.
     box.onchange = () =>
       this.#hass.callService("switch", box.checked ? "turn_on" : "turn_off", { entity_id }).catch(() => (box.checked = state === "on"));
-    const words = element("span", {}, `Reminders on ${attributes.phone}`, element("small", {}, THROUGH_SERVERS));
-    return element("label", { className: "phone" }, words, box);
+    const words = make("span", {}, `Reminders on ${attributes.phone}`, make("small", {}, THROUGH_SERVERS));
+    return make("label", { className: "phone" }, words, box);
   }
 }
 

@@ -99,7 +99,7 @@ const STYLE = `
 @media (prefers-reduced-motion: reduce) { .er * { animation: none !important; transition: none !important } }
 `;
 
-function make(tag, properties, ...children) {
+export function make(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
   node.append(...children.filter(Boolean));
   return node;
@@ -264,6 +264,7 @@ export class Tiles {
   owner = false;
   #list = null;
   #found = null; // the search's results, while it has a text
+  #searchFailure = null;
   #rows = { reminder: [], routine: [], action: [], found: [] };
   #sortedFor = {};
   #parts;
@@ -387,7 +388,9 @@ export class Tiles {
     const texts = (list.notices ?? []).map((notice) => notice.text);
     if (texts.join("") !== notices.textContent) notices.replaceChildren(...texts.map((text) => make("p", {}, text)));
     empty.hidden = Object.entries(this.#rows).some(([row, tiles]) => tiles.length && !this.#parts[row].hidden);
-    empty.textContent = searching ? "Nothing of that name can be operated from here." : "Nothing to suggest yet. Switch something on, and it will appear here.";
+    empty.textContent = searching
+      ? (this.#searchFailure ?? "Nothing of that name can be operated from here.")
+      : "Nothing to suggest yet. Switch something on, and it will appear here.";
   }
 
   /** Only a new favourite or a new search sorts the tiles again, and a favourite only while nobody is busy here. */
@@ -422,12 +425,19 @@ export class Tiles {
     clearTimeout(this.#typing);
     const text = this.#parts.search.value;
     this.#typing = setTimeout(async () => {
-      const found = text.trim() ? await this.transport.search(text).catch(() => []) : null;
+      let found = [];
+      let failure = null;
+      try {
+        found = text.trim() ? await this.transport.search(text) : null;
+      } catch (error) {
+        failure = error.message;
+      }
       if (text !== this.#parts.search.value || !this.#list) return;
       this.#found = found;
+      this.#searchFailure = failure;
       if (this.#down.size) return;
       this.change(() => this.#draw());
-      if (found) this.say(`${found.length} found`);
+      if (found) this.say(failure ?? `${found.length} found`);
     }, TYPING_MS);
   }
 

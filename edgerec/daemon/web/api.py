@@ -120,7 +120,8 @@ class ResidentApi:
     async def _put_first(self, viewer: Viewer, mailbox: Mailbox) -> None:
         while mailbox.latest is None:
             with suppress(Refusal):
-                mailbox.put(await self._board(viewer))
+                board = await self._board(viewer)
+                mailbox.put(mailbox.latest or board)  # a newer one may have overtaken it
                 return
             await asyncio.sleep(1)
 

@@ -58,9 +58,9 @@ class DevicesPage:
         text, skipped = query_text(request, "q") or "", query_text(request, "from") or "0"
         if not (skipped.isascii() and skipped.isdigit()):
             raise Refusal(400, "bad_request", "`from` must be a whole number.")
-        first, parts = int(skipped), self._parts
-        (total, shown), areas = await parts.bridge.ask(
-            lambda: (self._find(text, first), parts.boards.areas())
+        parts = self._parts
+        (first, total, shown), areas = await parts.bridge.ask(
+            lambda: (self._find(text, int(skipped)), parts.boards.areas())
         )
         names = {key.grant.user: key.grant.name for key in parts.key_gate.keys.all() if key.grant.user}
         if users := parts.home_assistant and parts.home_assistant.known_users():
@@ -68,7 +68,8 @@ class DevicesPage:
         values = {"text": text, "first": first, "total": total, "rows": ROWS, "areas": areas, "names": names}
         return self._pages.render(request, "devices.html", 200, shown=shown, **values)
 
-    def _find(self, text: str, first: int) -> tuple[int, list[_Shown]]:
+    def _find(self, text: str, first: int) -> tuple[int, int, list[_Shown]]:
+        """Where the page begins, how many match, and its rows. Past the end, it is the last page."""
         home = self._engine.home
         found = [
             (device.kind != "control", device_name(device.key, device.label).casefold(), device.key, device)
@@ -78,7 +79,9 @@ class DevicesPage:
         for word in dict.fromkeys(text.casefold().split()):
             found = [one for one in found if word in one[1] or word in _other_words(one[-1])]
         found.sort()  # the keys differ, so no two devices are compared
-        return len(found), [self._shown(home, one[-1]) for one in found[first : first + ROWS]]
+        if first >= len(found):
+            first = max(len(found) - 1, 0) // ROWS * ROWS
+        return first, len(found), [self._shown(home, one[-1]) for one in found[first : first + ROWS]]
 
     def _shown(self, home: Home, device: Device) -> _Shown:
         row, may_hold_code = (

@@ -37,6 +37,7 @@ def test_devices_show_their_level_and_last_action_and_take_choices(hub, owner):
     )
     assert "Guarded, because it is an oven" in words(owner, "/devices?q=oven")
     assert b"<img src=x" not in owner.get("/devices") and HOSTILE in words(owner, "/devices")
+    assert words(owner, "/devices?from=5000") == words(owner, "/devices")
 
     def choose(name, choice, value):
         return owner.post("/api/devices/choice", device=Z + name, choice=choice, value=value)

@@ -23,7 +23,7 @@ const tiles = new Tiles(
   { nonce: container.dataset.nonce },
 );
 
-// On a phone the rooms are one row that scrolls, and most of a large home's are out of sight.
+// Most of a large home's rooms are scrolled out of sight.
 document.querySelector(".rooms [aria-current]")?.scrollIntoView({ inline: "center", block: "nearest" });
 
 let connection = null;

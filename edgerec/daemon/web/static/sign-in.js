@@ -1,21 +1,22 @@
 // Exchanges the secret in a sign-in link for a cookie.
 
-import { ROOT, ownHeaders } from "./api.js";
+import { ROOT, call } from "./api.js";
 
 const [form, message, replace] = ["form", "#message", "#replace"].map((selector) => document.querySelector(selector));
 
 async function signIn(secret, replacing = false) {
   history.replaceState(null, "", location.pathname);
   message.textContent = "Signing in…";
-  // Posted beside the pages, so that the cookie's path is theirs, whatever the prefix.
-  const request = { method: "POST", headers: ownHeaders("application/json"), body: JSON.stringify({ secret, replace: replacing }) };
-  const response = await fetch(new URL("sign-in", ROOT), request).catch(() => null);
-  if (response?.ok) return location.replace(ROOT);
-  const answer = await response?.json().catch(() => null);
-  if (answer?.code === "used_but_signed_in") return location.replace(ROOT); // the link was bookmarked
-  message.textContent = answer?.error ?? "No connection to edgerec.";
-  replace.hidden = answer?.code !== "signed_in";
-  replace.onclick = () => signIn(secret, true);
+  try {
+    // Posted beside the pages, so that the cookie's path is theirs, whatever the prefix.
+    await call("../sign-in", { secret, replace: replacing });
+    location.replace(ROOT);
+  } catch (error) {
+    if (error.code === "used_but_signed_in") return location.replace(ROOT); // the link was bookmarked
+    message.textContent = error.message;
+    replace.hidden = error.code !== "signed_in";
+    replace.onclick = () => signIn(secret, true);
+  }
 }
 
 function useFragment() {
