@@ -5,11 +5,12 @@ from pathlib import Path
 import click
 
 from benchmarks import speed
-from benchmarks.speed import api, card, commands, feed, messages, page, round_trip, web
+from benchmarks.speed import api, card, commands, earlier, feed, messages, page, round_trip, viewers, web
 from benchmarks.speed.bench import Bench, edgerec
 
 PARTS = {
     "round-trip": round_trip.measure,
+    "viewers": viewers.measure,
     "web": web.measure,
     "api": api.measure,
     "page": page.measure,
@@ -21,6 +22,7 @@ PARTS = {
     "csv": commands.measure_csv,
     "importers": commands.measure_importers,
     "commands": commands.measure_commands,
+    "earlier": earlier.measure,
 }
 
 

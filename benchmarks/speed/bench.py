@@ -50,7 +50,7 @@ class Run(NamedTuple):
     cpu_seconds: float
 
 
-def python(*arguments: object) -> Run:
+def python(*arguments: object, folder: Path | None = None) -> Run:
     """Through a small process in between, since a child's peak memory starts at its parent's."""
     script = (
         "import os, subprocess, sys, time; start = time.perf_counter();"
@@ -61,14 +61,15 @@ def python(*arguments: object) -> Run:
     )
     command = [sys.executable, "-c", script, sys.executable, *map(str, arguments)]
     done = subprocess.run(
-        command, capture_output=True, text=True, env=os.environ | {"EDGEREC_TIMEZONE": "UTC"}
+        command, cwd=folder, capture_output=True, text=True, env=os.environ | {"EDGEREC_TIMEZONE": "UTC"}
     )
     assert done.returncode == 0, done.stderr
     return Run(*map(float, done.stdout.split()))
 
 
-def edgerec(*arguments: object) -> Run:
-    return python("-m", "edgerec", *arguments)
+def edgerec(*arguments: object, folder: Path | None = None) -> Run:
+    """`folder` may hold the source of another release."""
+    return python("-m", "edgerec", *arguments, folder=folder)
 
 
 @contextmanager
