@@ -14,6 +14,7 @@ import pytest
 
 import edgerec
 from edgerec import ArgumentError, Engine, Event
+from edgerec.journal.store import Journal
 from edgerec.simulation.simulate import MONDAY
 from firmware_bridge.domains import CONTROLS
 from firmware_bridge.event import HOME_ASSISTANT
@@ -46,6 +47,19 @@ def test_it_gives_the_lists_that_replay_prints(events, tmp_path):
             assert listed == printed[listed["time"]]
             compared += 1
     assert compared > 200
+
+
+def test_a_state_folders_events_can_be_observed(tmp_path):
+    stored = [
+        Event(MONDAY, "light.hall", "off", seed=True, route="zigbee2mqtt"),
+        Event(MONDAY + 60, "light.hall", "on", command=True, route="zigbee2mqtt"),
+        Event(MONDAY + 61, "light.hall", "on", cause="person", route="zigbee2mqtt"),
+        Event(MONDAY + 600, "light.hall", "off"),
+    ]
+    with Journal(tmp_path, create=True) as journal:
+        journal.append(stored, {})
+    taken = map(Engine(timezone=UTC).observe, edgerec.load_history(tmp_path).events)
+    assert [action and action.state for action in taken] == [None, None, "on", "off"]
 
 
 def test_an_action_says_who_took_it():

@@ -23,7 +23,7 @@ MOST_IN_MEMORY = 8 << 20  # bytes of packed data, which hold about 400,000 event
 _ENOUGH_ROOM = 1 << 30
 
 _encode = msgspec.msgpack.Encoder().encode
-_decode = msgspec.msgpack.Decoder(list[Event], strict=False).decode  # a journal's flags are 0 and 1
+_decode = msgspec.msgpack.Decoder(list[Event]).decode
 
 
 def in_parts(events: Iterable[Event], size: int = PART) -> Iterator[list[Event]]:

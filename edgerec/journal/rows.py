@@ -22,8 +22,8 @@ _NOT_NULL = {"cause": "'unknown'", "seed": "0", "command": "0"}
 _Text = str | None
 _Time = Annotated[float, msgspec.Meta(ge=0, le=LATEST)]
 _Row = tuple[
-    _Time, str, str, Kind | None, Cause, _Text, _Text, _Text, int, float | None,
-    Level | None, int, _Text, _Text, _Text, bytes | None, Feedback | None, int | None,
+    _Time, str, str, Kind | None, Cause, _Text, _Text, _Text, bool, float | None,
+    Level | None, bool, _Text, _Text, _Text, bytes | None, Feedback | None, int | None,
     _Text, bytes | None,
 ]  # fmt: skip
 _ROWS = 250  # in one statement
@@ -67,7 +67,7 @@ def _statement(used: tuple[bool, ...], rows: int) -> str:
 
 def to_events(rows: Sequence[tuple[Any, ...]]) -> list[Event]:
     """SQLite does not notice damage inside a row, so each field is checked."""
-    checked: list[tuple[Any, ...]] = msgspec.convert(rows, list[_Row])
+    checked: list[tuple[Any, ...]] = msgspec.convert(rows, list[_Row], strict=False)  # flags are 0 and 1
     return [
         Event(*row) if row[_ABOUT] is None and row[_DETAILS] is None else _with_json(list(row))
         for row in checked

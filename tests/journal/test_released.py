@@ -45,7 +45,7 @@ def test_a_journal_of_format_2_opens_whole(tmp_path):
     expected = json.loads((tmp_path / "expected.json").read_text())
     history = load_history(tmp_path)
     assert (str(history.zone), history.skipped) == ("Europe/Berlin", {"malformed": 2})
-    events = json.loads(msgspec.json.encode(history.events))
+    events = [{"seed": 0, "command": 0, **one} for one in json.loads(msgspec.json.encode(history.events))]
     # An answer to a level now has the form of a report. A select's option stays an option.
     changed = [(old, new) for old, new in zip(expected["events"], events, strict=True) if old != new]
     assert [(old["state"], new["property"], new["state"]) for old, new in changed] == [
