@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from edgerec.daemon.stated_records import StatedRecords
 from edgerec.errors import DamagedJournal, JournalError
 from edgerec.journal.forget import last_forgotten, without_forgotten
 from edgerec.journal.store import Journal
@@ -38,18 +39,21 @@ class JournalWriter:
         self._stored: Counter[str] = Counter()
         self._write_at, self._count_at = math.inf, 0.0
         self._forgotten = last_forgotten(journal)
-        self._budget = ReadingBudget()
+        self._budget, self._records = ReadingBudget(), StatedRecords()
         self.follow_choices()
 
     def follow_choices(self) -> None:
         """Call this when another process may have stored an owner's choice, or erased something."""
-        self._codes = CodeFilter([*self._journal.settings_events(), *self.waiting])
         self._drop_forgotten()
+        settings = [*self._journal.settings_events(), *self.waiting]
+        self._codes = CodeFilter(settings)
+        self._records.compare_with(settings)
 
     def screen(self, events: list[Event]) -> list[Event]:
         """Those that are to be stored and learnt from: no code, no surplus reading, no id seen before."""
         dropped = self._codes.dropped
-        kept = self._unseen(self._budget.within_budget(self._codes.without_codes(events)))
+        without_codes = self._codes.without_codes(self._records.restated(events))
+        kept = self._unseen(self._budget.within_budget(without_codes))
         if self._codes.dropped > dropped:
             self._skipped[CODE_REASON] += self._codes.dropped - dropped
         return kept

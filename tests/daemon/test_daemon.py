@@ -119,6 +119,34 @@ def test_forgetting_does_not_wait_for_a_rebuild(home_csv, tmp_path):
         rebuilding.close()
 
 
+def test_a_forgotten_device_gets_its_record_back_when_it_reports_and_not_before(port, client, tmp_path):
+    state = {"type": "binary", "name": "state", "property": "state", "access": 7}
+    exposes = [{"type": "light", "features": [state | {"value_on": "ON", "value_off": "OFF"}]}]
+    lamp = {
+        "friendly_name": "Hall",
+        "ieee_address": "0x1",
+        "type": "Router",
+        "definition": {"exposes": exposes},
+    }
+
+    def entries(key, *states):
+        for state in states:
+            client.publish("zigbee2mqtt/Hall", {"state": state})
+        return client.ask("sensor.marker", key, key)["recommendations"]
+
+    with daemon(port, tmp_path) as process:
+        client.wait_status("online")
+        client.publish("zigbee2mqtt/bridge/devices", [lamp])
+        (before,) = entries("a", "OFF", "ON", "OFF")
+        wait_until_stored(tmp_path, "a")
+        ok("history", "forget", "--state-dir", tmp_path, "--device", before["device"])
+        wait_for(lambda: "rebuilding" in process.log())
+        assert entries("b") == []
+        assert not any(b"Hall" in path.read_bytes() for path in tmp_path.iterdir())
+        (after,) = entries("c", "ON", "OFF")
+    assert (after["label"], after["command"]) == (before["label"], before["command"])
+
+
 def test_malformed_messages_are_counted_logged_and_skipped(port, client, tmp_path):
     bad = [b"\xff\xfe", b"{", b"[]", b'{"device": "a", "token": "hush"}', b"x" * 2_000_000, b"[" * 9000] * 5
     with daemon(port, tmp_path) as process:
