@@ -100,7 +100,7 @@ class ActionLog:
 
     def _target(self, change: Change) -> Target:
         listed = list_time(change.time, self._seen_time)
-        last = self.people[-1] if self.people else None
+        last = self.people.last
         after_quiet = last is None or change.time - last.time >= QUIET
         undoes = last is not None and last.previous is change.state and not change.state.device.momentary
         area = change.state.device.area

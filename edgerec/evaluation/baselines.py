@@ -27,7 +27,7 @@ class _Target(NamedTuple):
     time: float
     contexts: tuple[Hashable, ...]
     part: int
-    possible: NDArray[np.bool_]
+    possible: NDArray[np.float32]
     action: Action
 
 
@@ -49,7 +49,7 @@ class Baselines:
         """Note the target that follows this list. It is counted once it is in the past."""
         self._catch_up(home, now)
         self._open = _Target(
-            now, _contexts(home, now), _part(home, now), home.actions.possible.copy(), action
+            now, _contexts(home, now), _part(home, now), home.actions.possible.astype(np.float32), action
         )
 
     def rank(self, home: Home, now: float, top_k: int) -> Iterator[tuple[list[Action], list[float]]]:
@@ -76,8 +76,9 @@ class Baselines:
     def _catch_up(self, home: Home, now: float) -> None:
         target, self._open = self._open, None
         if target is not None and (column := home.column(target.action)) is not None:
-            chance = np.zeros(home.actions.width, np.float32)
-            chance[: len(target.possible)] = target.possible
+            chance = target.possible
+            if more := home.actions.width - len(chance):
+                chance = np.pad(chance, (0, more))
             chance[column] = 1
             for key in target.contexts:
                 counts = self._counts_of(key, len(chance))

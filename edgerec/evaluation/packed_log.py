@@ -32,6 +32,10 @@ class PackedLog(Sequence[Item]):
         self._rests: list[tuple[Any, ...]] = []
         self._read: tuple[int, list[Item]] = (-1, [])  # the part that was last unpacked
 
+    @property
+    def last(self) -> Item | None:
+        return self._latest[-1] if self._latest else None
+
     def append(self, item: Item) -> None:
         self._latest.append(item)
         if len(self._latest) == 2 * PART:

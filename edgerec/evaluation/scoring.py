@@ -107,7 +107,7 @@ def score(
         key=itemgetter(0),
     )
     index = 0
-    for now, stop in engine.stop_at(timeline.history.events, stops, skimmed):
+    for now, stop in engine.stop_at(timeline.events_skimming(*skimmed), stops, skimmed):
         if not isinstance(stop, Target):
             stop(engine, now)
             continue

@@ -3,10 +3,12 @@
 from array import array
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from edgerec.errors import TooLittleHistory
@@ -16,6 +18,7 @@ from edgerec.home.clock import whole_minute
 from edgerec.home.habits.activity import SOON
 from edgerec.home.presence import STILL
 from edgerec.importers.history import History
+from firmware_bridge.event import Event
 
 if TYPE_CHECKING:
     from edgerec.engine import Engine
@@ -42,6 +45,24 @@ class Timeline(ActionLog):
         from edgerec.engine import Engine  # it loads onnxruntime, which `inspect` has no use for
 
         return Engine(None, self.history.zone, top_k=top_k, all_changes=self.all_changes)
+
+    def events_skimming(self, start: float, end: float) -> Iterator[Event]:
+        """The history, but between these two times without sensors' reports.
+
+        Those would tell who made each change, so there the changes state the cause that was found for them.
+        """
+        sensors = {key for key, device in self.home.devices.by_key.items() if device.kind == "sensor"}
+        actions = (action for action in self.controls if action.role != "accepted")
+        action = next(actions, None)
+        for event in self.history.events:
+            if start < event.time < end and not (event.about or event.feedback):
+                if event.device in sensors:
+                    continue
+                while action and action.time < event.time:
+                    action = next(actions, None)
+                if action and action.time == event.time and event.cause == "unknown":
+                    event = replace(event, cause=action.role)
+            yield event
 
     def minutes(self, first: int, last: int) -> NDArray[np.float64]:
         """The whole minutes from the target before `first` to the one before `last`.

@@ -83,25 +83,30 @@ class Home(HomeTracker):
         """As `step`, but far quicker, since it only keeps up with the home's actions and learns no habit."""
         self.steps += 1
         change = HomeTracker.step(self, event)
-        if change is not None and (change.effect or change.state.device.kind == "control"):
-            self.activity.paused = True
-            for one in filter(None, (change.effect, change)):
-                self._apply(replace(one, target=False, amends_target=False))
+        self.activity.skip_to(self.time)
         self.activity.paused = self.answers.paused
+        if change is not None:
+            for one in filter(None, (change.effect, change)):
+                self._count(replace(one, target=False, amends_target=False))
 
     def _apply(self, change: Change) -> None:
         self.advance(change.time)
-        household, viewers = self.household, self.viewers
         if change.time >= self._period_log.ends:
             period = self._period_log.close(change.time)
-            household.review(period)
-            viewers.review(period)
+            self.household.review(period)
+            self.viewers.review(period)
         self._period_log.add(change)
-        unseen = self._unseen_times
+        self.presence.apply(change)
+        self.patterns.apply(change)
+        if self._count(change):
+            self.activity.note_event()
+
+    def _count(self, change: Change) -> bool:
+        """Pass a change on to the scopes. Returns whether it counts as an event of the household."""
+        household, viewers, unseen = self.household, self.viewers, self._unseen_times
         while unseen and unseen[0] <= change.time - LEAD:
             self._seen_time = unseen.popleft()
         unseen.append(change.time)
-
         if change.role == "person":
             listed, is_new = list_time(change.time, self._seen_time), change.state not in self.actions.columns
             household.take_action(change, listed)
@@ -111,12 +116,8 @@ class Home(HomeTracker):
         elif state := taken_back(change):
             household.take_back(state, change.time)
             viewers.take_back(state, change)
-        followed = household.follows(change.state.device)
-        self.presence.apply(change)
-        self.patterns.apply(change)
-        if household.apply(change, followed):
-            self.activity.note_event()
         viewers.apply(change)
+        return household.apply(change, household.follows(change.state.device))
 
     def advance(self, now: float) -> None:
         """Let time pass. How often this is called makes no difference."""

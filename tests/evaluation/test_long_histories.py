@@ -1,11 +1,16 @@
 """What bounds memory and time in a long history, tried on a short one with small limits."""
 
+import math
+import random
+from datetime import UTC
+
 import pytest
 
 from edgerec.evaluation import effort, packed_log
 from edgerec.evaluation.figures import evaluate
 from edgerec.evaluation.timeline import Timeline
 from edgerec.home.clock import DAY
+from edgerec.importers.history import History
 from edgerec.recommend.model_file import ModelFile
 from edgerec.simulation.simulate import simulate
 from tests.support.helpers import at, history
@@ -45,3 +50,19 @@ def test_a_skimmed_history_scores_every_target_about_as_well(monkeypatch):
     assert ours["hr@1"] == pytest.approx(exact["hr@1"], abs=0.04)
     assert [result["map@5"] for result in baselines] == [result["map@5"] for result in exact_baselines]
     assert [point["day"] for point in ours["learning_curve"]] == [1, 7, 8]
+
+
+def test_skimming_takes_no_automation_for_a_person_although_it_leaves_the_sensors_out():
+    rng, events = random.Random(0), []
+    for start in range(0, 60 * 3600, 3600):
+        for state, offset in (("on", 0), ("off", 1800)):
+            moved = start + offset + rng.uniform(0, 600)
+            events += [at(moved, "binary_sensor.motion", state), at(moved + 0.3, "light.hall", state)]
+            events.append(at(moved + rng.uniform(100, 900), "light.desk", state))
+    timeline = Timeline(History("home", events, UTC))
+    skimmed = list(timeline.events_skimming(0, math.inf))
+    home = timeline.engine().home
+    for event in skimmed:
+        home.skim(event)
+    assert len(skimmed) == len(timeline.controls) == 240
+    assert 120 <= home.window.count == len(timeline.people) < 140

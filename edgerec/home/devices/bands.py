@@ -10,6 +10,7 @@ _REFIT = 72  # kept readings between two fits of the edges: one day's worth
 _KEPT = 3 * _REFIT
 # An edge is a zone, against flapping: at least this share of its value, and of the readings, on either side.
 _MARGIN, _MARGIN_OF_READINGS = 0.02, 0.05
+_EDGES = [(share - _MARGIN_OF_READINGS, share, share + _MARGIN_OF_READINGS) for share in (1 / 3, 2 / 3)]
 
 
 class Bands:
@@ -49,10 +50,10 @@ class Bands:
         self._kept_at = time
         self._taken += 1
         if self._taken < _REFIT or self._taken % _REFIT == 0:
-            ordered = sorted(self._kept)
+            ordered, count = sorted(self._kept), len(self._kept)
             self._up, self._down = [], []
-            for share in (1 / 3, 2 / 3):
-                shares = (share - _MARGIN_OF_READINGS, share, share + _MARGIN_OF_READINGS)
-                below, edge, above = (ordered[int(one * len(ordered))] for one in shares)
-                self._up.append(max(above, edge + abs(edge) * _MARGIN))
-                self._down.append(min(below, edge - abs(edge) * _MARGIN))
+            for lower, share, upper in _EDGES:
+                edge = ordered[int(share * count)]
+                margin = abs(edge) * _MARGIN
+                self._up.append(max(ordered[int(upper * count)], edge + margin))
+                self._down.append(min(ordered[int(lower * count)], edge - margin))

@@ -41,19 +41,17 @@ class _Rates:
         self._cells: OrderedDict[Hashable, tuple[float, float, float]] = OrderedDict()
         self._most = most
 
-    def close(self, now: float, last_action: float) -> None:
-        """Count the samples whose outcome is known by now."""
-        cells = self._cells
-        while self.open and self.open[0][0] + SOON <= now:
-            time, keys = self.open.popleft()
-            hit = last_action > time
-            for key in keys:
-                hits, chances, visited = cells.pop(key, _UNSEEN)
-                away = time - visited
-                kept = 0.5 ** (away / _HALF_LIFE) if away < _LONG_ABSENCE else _KEPT_AFTER_ABSENCE
-                cells[key] = (hits * kept + hit, chances * kept + 1, time)
-            while len(cells) > self._most:
-                cells.popitem(last=False)
+    def close_first(self, last_action: float) -> None:
+        """Count the oldest sample, whose outcome must be known by now."""
+        time, keys = self.open.popleft()
+        cells, hit = self._cells, last_action > time
+        for key in keys:
+            hits, chances, visited = cells.pop(key, _UNSEEN)
+            away = time - visited
+            kept = 0.5 ** (away / _HALF_LIFE) if away < _LONG_ABSENCE else _KEPT_AFTER_ABSENCE
+            cells[key] = (hits * kept + hit, chances * kept + 1, time)
+        while len(cells) > self._most:
+            cells.popitem(last=False)
 
     def read(self, keys: list[Hashable]) -> list[float]:
         values: list[float] = []
@@ -83,9 +81,14 @@ class Activity:
                 sampled.open.append((tick, self._keys(tick)))
                 self._next = tick + _TICK
             else:
-                self._next = now // _TICK * _TICK + _TICK
-        sampled.close(now, self._window.time)
-        self._after_events.close(now, self._window.time)
+                self.skip_to(now)
+        for rates in (sampled, self._after_events):
+            while rates.open and rates.open[0][0] + SOON <= now:
+                rates.close_first(self._window.time)
+
+    def skip_to(self, now: float) -> None:
+        """Sample no moment up to then."""
+        self._next = now // _TICK * _TICK + _TICK
 
     def features(self, now: float) -> NDArray[np.float32]:
         values = self._sampled.read(self._keys(now)) + self._after_events.read(self._event_keys())

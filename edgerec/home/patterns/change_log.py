@@ -98,13 +98,13 @@ class ChangeLog:
 
     def drop_before(self, time: float) -> None:
         """A control keeps the entry that tells its state at that time."""
-        for key, track in list(self.tracks.items()):
+        for key, track in [entry for entry in self.tracks.items() if entry[1].times[0] < time]:
             device = key[0]
-            stays = device.kind == "control" and not device.retired
-            track.drop_first(max(bisect_left(track.times, time) - stays, 0))
+            old = bisect_left(track.times, time) - (device.kind == "control" and not device.retired)
+            track.drop_first(old)
+            self._size -= old
             if not track.times:
                 del self.tracks[key]
-        self._size = sum(len(track.times) for track in self.tracks.values())
 
     def _make_room(self, growing: Track) -> None:
         """Halves the track that is too long, or else all that are longer than the mean."""
