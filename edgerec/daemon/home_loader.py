@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Callable
 
+from edgerec.daemon.free_memory import return_free_memory
 from edgerec.daemon.rebuild import Rebuild, rebuild
 from edgerec.engine import Engine
 from edgerec.home.clock import DAY
@@ -52,6 +53,7 @@ class HomeLoader:
             self._engine.home, self.unsaved = done.value
             self.ready = True
             self._saved = -math.inf if self.unsaved > _EVENTS_A_SNAPSHOT else time.monotonic()
+            return_free_memory()
         return self.ready
 
     def follow_revisions(self) -> None:
@@ -70,4 +72,5 @@ class HomeLoader:
         if self.ready and self.unsaved and self._journal.revision == self._revision:
             store_links(self._journal, link_events(self._engine.home))
             snapshot.save(self._journal, self._revision, self._engine.home)
+            return_free_memory()
         self._saved, self.unsaved = time.monotonic(), 0

@@ -28,7 +28,7 @@ _OLD_OCCASIONS = 2000  # in all, the latest first
 _BEFORE = 3  # rows before a report: its cue, and its call or automation
 _NAMES = 50_000  # of actions that are counted
 _SAMPLES = 4000  # rows from which the journal's times are estimated
-_SLICE = 20_000  # rows scanned at a time, in some milliseconds
+_SLICE = 2000  # rows scanned at a time; Python keeps much of the memory that more would take
 
 _NAMED_SENSOR = "(device GLOB 'sensor.*' OR device GLOB 'binary_sensor.*')"
 _NOT_A_SENSOR = f"(kind IS NOT 'sensor' OR device GLOB 'person.*') AND NOT {_NAMED_SENSOR}"
@@ -41,8 +41,8 @@ Place = tuple[float, int]  # an event's time and `seq`
 class Excerpt:
     """Rows of the journal, by their `seq`."""
 
-    rows: list[int]  # to be read, in time order
-    future: list[int]  # likewise, but dated after the present
+    rows: array[int]  # to be read, in time order
+    future: array[int]  # likewise, but dated after the present
     span: tuple[float, float]  # the times of the first and the last of all those
     settings: list[int]  # the records, answers and choices among them
     left_out: dict[str, array[int]] = field(default_factory=dict)  # each control's rows from before it
@@ -69,10 +69,8 @@ def choose_excerpt(journal: Journal, last_seq: int, latest: float) -> Generator[
         )
         yield
     order = np.lexsort((seqs, times))
-    ordered, split = (
-        np.array(seqs)[order].tolist(),
-        int(np.searchsorted(np.array(times)[order], latest, "right")),
-    )
+    ordered = array("q", np.array(seqs)[order].tobytes())
+    split = np.count_nonzero(np.array(times) <= latest)
     span = (times[order[0]], times[order[-1]]) if len(order) else (0.0, 0.0)
     return Excerpt(
         ordered[:split], ordered[split:], span, [seq for _, seq in settings], dict(older.by_device)
@@ -168,8 +166,9 @@ class _OlderRows:
         reports = {*self._weeks, *(seq for _, seq in self._last.values())}
         reports.update(seq for _, *both in rare for seq in both)
         # Another control's report that happens to lie near would come without its own cause.
-        around = np.setdiff1d(np.fromiter(with_rows_before(reports), np.int64), self._old_reports)
-        return {*reports, *around.tolist(), *self._needed.values()}
+        around = with_rows_before(reports)
+        around.difference_update(self._old_reports)
+        return {*reports, *around, *self._needed.values()}
 
 
 def _horizons(journal: Journal, last_seq: int, latest: float) -> tuple[float, float]:
