@@ -233,9 +233,10 @@ class Tile {
   }
 
   async #attempt(work) {
-    this.#enter("pending", "Sending…");
     try {
-      await work();
+      const working = work(); // first, so that the device does not wait for the page's layout
+      this.#enter("pending", "Sending…");
+      await working;
     } catch (error) {
       this.#enter("failed", error.message || "It did not work.");
     }
