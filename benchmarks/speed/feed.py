@@ -14,10 +14,12 @@ from benchmarks.speed.stand_in import StandIn, stand_in
 from benchmarks.speed.turns import in_turns, show
 from tests.support.brokers import Client, daemon, mosquitto, wait_for
 
-CHANGES, FLOODS, STARTS = 200, 3, 2
+CHANGES, FLOODS, STARTS = 200, 3, 3
 READINGS = 20_000  # in one flood
 # Numeric sensors that each home gets besides its own. The large one then has 3,000 entities.
 CHATTY = {"small": 20, "large": 1000}
+# A light to end each flood. The others are switched so fast that they may be taken for each other's echoes.
+_MARKERS = [f"light.m{number}" for number in range(FLOODS + 1)]
 
 _BARE_CLIENT = """
 import json, socket, sys
@@ -47,21 +49,22 @@ class _Follower:
     def __init__(self, home: StandIn, client: Client, prefix: str, size: str, seed: int) -> None:
         self._home, self._lights, self._rng = home, SIZES[size][0], random.Random(seed)
         self._sensors = [entity for entity in home.states if entity.startswith("sensor.")]
+        self._markers = iter(_MARKERS)
         self._heard = {topic: queue.Queue() for topic in ("recommendations", "actions")}
         for topic, times in self._heard.items():
             client.client.message_callback_add(f"{prefix}/{topic}", lambda *_, t=times: t.put(time.time()))
         client.client.subscribe(f"{prefix}/actions")
 
     def change(self) -> float:
-        return self._until("recommendations", [])
+        return self._until("recommendations", [], f"light.l{self._rng.randrange(self._lights)}")
 
     def flood(self) -> float:
         """The readings differ little, as a real sensor's do. A light's change comes behind them."""
         sensors = self._rng.choices(self._sensors, k=READINGS)
-        return self._until("actions", [(sensor, f"{self._rng.gauss(20, 0.5):.2f}") for sensor in sensors])
+        readings = [(sensor, f"{self._rng.gauss(20, 0.5):.2f}") for sensor in sensors]
+        return self._until("actions", readings, next(self._markers))
 
-    def _until(self, topic: str, readings: list[tuple[str, str]]) -> float:
-        light = f"light.l{self._rng.randrange(self._lights)}"
+    def _until(self, topic: str, readings: list[tuple[str, str]], light: str) -> float:
         frames, start = self._home.changes([*readings, (light, self._home.opposite(light))]), time.time()
         self._home.send(frames)
         while (heard := self._heard[topic].get(timeout=60)) < start:
@@ -72,7 +75,8 @@ class _Follower:
 def measure(bench: Bench) -> None:
     for size in HOMES:
         chatty = {f"sensor.c{number}": "20.0" for number in range(CHATTY[size])}
-        states, state = last_states(bench, size) | chatty, state_folder(bench, size)
+        states = last_states(bench, size) | chatty | dict.fromkeys(_MARKERS, "off")
+        state = state_folder(bench, size)
         print(f"  {size} home, {len(states):,} entities")
         with (
             mosquitto(settings=BROKER) as port,
