@@ -53,7 +53,11 @@ class HomeAssistantSource:
     def wait(self) -> Wait:
         if self._client is None and self._pipeline.ready:
             self._client = self._open()
-        return Wait([self._client.fileno()]) if self._client else Wait()
+        if (client := self._client) is None:
+            return Wait()
+        # Taking the events also silences the bell of a change that came just after `read` had looked.
+        has_changed = (client.ready, client.trouble) != (self._ready, self._trouble)
+        return Wait(seconds=0.0) if has_changed else Wait([client.fileno()])
 
     def read(self, now: float) -> None:
         client, pipeline = self._client, self._pipeline
