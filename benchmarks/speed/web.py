@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.speed.bench import BROKER, SIZES, Bench, python, resident
+from benchmarks.speed.browser import lacks_chromium
 from edgerec.daemon.web.keys import Grant, KeyStore
 from edgerec.demo.embedded_broker import HOST, free_port
 from tests.support.brokers import Client, daemon, mosquitto
@@ -74,6 +75,8 @@ class _Home:
 
 
 def measure(bench: Bench) -> None:
+    if lacks_chromium():
+        return
     # Compiling a module takes memory, which neither daemon may be charged with.
     python("-c", "import edgerec.daemon.mqtt.source, edgerec.daemon.serving, edgerec.daemon.web.server")
     with mosquitto(settings=BROKER) as broker, Client(broker) as client:
