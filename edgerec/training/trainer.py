@@ -9,6 +9,7 @@ import torch
 from msgspec.structs import replace
 
 from edgerec.errors import ModelError, TooLittleHistory
+from edgerec.evaluation.effort import Effort
 from edgerec.evaluation.scoring import Scores, score
 from edgerec.evaluation.timeline import Timeline
 from edgerec.home.habits.window import Vocabulary
@@ -89,8 +90,9 @@ def train(
     lowest = model.info.confident_at
 
     def scores_of(index: int) -> dict[str, Scores]:
-        minutes = validation[index].minutes if lowest else ()
-        return score(timelines[index], {name: EagerModel(model)}, timelines[index].test_start, minutes)
+        timeline, minutes = timelines[index], validation[index].minutes if lowest else ()
+        _, skimmed = Effort(timeline).lead_up(0, timeline.validation_start)
+        return score(timeline, {name: EagerModel(model)}, timeline.test_start, minutes, skimmed=skimmed)
 
     scores = distributed.share(scores_of, len(timelines))
     model.info = replace(
@@ -127,7 +129,9 @@ def _split(timeline: Timeline, histories: int, rng: np.random.Generator) -> tupl
     most, minutes = MOST_TARGETS // histories, MOST_MINUTES // histories
     return (
         ExampleSet(
-            targets[:middle][-most:], thin(timeline.minutes(0, middle), minutes, rng), TRAINING_CANDIDATES
+            targets[max(middle - most, 0) : middle],
+            thin(timeline.minutes(0, middle), minutes, rng),
+            TRAINING_CANDIDATES,
         ),
         ExampleSet(
             targets[middle:end][-most // 7 :],

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from edgerec.evaluation.effort import Effort
 from edgerec.evaluation.timeline import Timeline
 from edgerec.home.action import ActionName
 from edgerec.models.habit import HabitModel
@@ -44,8 +45,9 @@ def starter_with_ids(timelines: Sequence[Timeline]) -> HabitModel:
 
 def _states_of(timeline: Timeline) -> tuple[dict[ActionName, int], list[ActionName]]:
     """At the end of the training part: each action's uses, and the followed devices' states, latest first."""
-    engine = timeline.engine()
-    next(engine.walk(timeline.history.events, [timeline.targets[timeline.validation_start - 1].time]))
+    engine, last = timeline.engine(), timeline.validation_start - 1
+    _, skimmed = Effort(timeline).lead_up(0, last)
+    next(engine.stop_at(timeline.events_skimming(*skimmed), [(timeline.targets[last].time, None)], skimmed))
     scope = engine.home.household
     uses = {
         state.action.name: count
