@@ -20,8 +20,8 @@ def list_devices(
     from edgerec.journal.store import Journal
     from edgerec.operating.devices import device_rows
     from edgerec.operating.names import track
-    from edgerec.operating.terminal import plain
     from edgerec.recommend.trust import Trust
+    from edgerec.terminal import plain
 
     with Journal(state_dir) as journal:
         rows = [
@@ -63,7 +63,7 @@ def set_choices(
     from edgerec.home.choices import choice_event
     from edgerec.journal.store import Journal
     from edgerec.operating.names import matching, track
-    from edgerec.operating.terminal import plain
+    from edgerec.terminal import plain
     from firmware_bridge.domains import domain_of
     from firmware_bridge.event import Choice
 

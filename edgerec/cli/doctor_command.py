@@ -36,8 +36,8 @@ def command(
 ) -> None:
     """Check the set-up, and say what to do next."""
     from edgerec.operating.doctor import examine
-    from edgerec.operating.terminal import plain
     from edgerec.recommend.trust import Trust
+    from edgerec.terminal import plain
 
     if broker is None and state_dir is None and login is None:
         raise click.UsageError("give --broker, --home-assistant or --state-dir, as to `edgerec serve`")

@@ -1,7 +1,6 @@
 """Finds the actions and targets in a history, in one pass and in little memory."""
 
 from array import array
-from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -9,10 +8,10 @@ from operator import attrgetter
 
 from edgerec.evaluation.packed_log import PackedLog
 from edgerec.home.action import Action
-from edgerec.home.change import ACTIONS, LEAD, Change, Role
+from edgerec.home.change import ACTIONS, Change, Role
 from edgerec.home.devices.device import Device, State
 from edgerec.home.habits.scope import taken_back
-from edgerec.home.home import list_time
+from edgerec.home.list_times import ListTimes
 from edgerec.home.presence import STILL
 from edgerec.home.tracker import HomeTracker
 from edgerec.importers.spool import in_parts
@@ -55,8 +54,8 @@ class ActionLog:
         self.event_count, self.first_time, self.last_time = 0, 0.0, 0.0
         # The changes on either side of each time in which nothing changed for longer than `STILL`.
         self.still_from, self.still_until = array("d"), array("d")
-        self._changed = self._seen_time = 0.0  # of the last change, and of the one before `_unseen_times`
-        self._unseen_times: deque[float] = deque()  # of the changes of the last `LEAD` seconds
+        self._changed = 0.0  # the time of the last change
+        self._list_times = ListTimes()
         self._latest: dict[Device, tuple[Change, Target | None]] = {}  # what a drag or a travel may amend
         for part in in_parts(events):
             if not self.event_count:
@@ -67,10 +66,8 @@ class ActionLog:
 
     def note(self, change: Change) -> None:
         """Record the tracker's next change."""
-        time, unseen = change.time, self._unseen_times
-        while unseen and unseen[0] <= time - LEAD:
-            self._seen_time = unseen.popleft()
-        unseen.append(time)
+        time = change.time
+        self._list_times.note_change(time)
         if time - self._changed > STILL:
             self.still_from.append(self._changed)
             self.still_until.append(time)
@@ -99,7 +96,7 @@ class ActionLog:
                 self.people.append(copy)
 
     def _target(self, change: Change) -> Target:
-        listed = list_time(change.time, self._seen_time)
+        listed = self._list_times.seen_at_last_change()
         last = self.people.last
         after_quiet = last is None or change.time - last.time >= QUIET
         undoes = last is not None and last.previous is change.state and not change.state.device.momentary

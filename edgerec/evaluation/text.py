@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from edgerec.evaluation.assistance import assistance_text
 from edgerec.evaluation.figures import Document
+from edgerec.terminal import plain
 
 _RATES = ("hr@1", "hr@3", "hr@5", "map@5")
 _PERIODS = ((1, 1), (2, 3), (4, 7), (8, 14), (15, 28), (29, 90), (91, 99_999))
@@ -66,12 +67,7 @@ def full_text(document: Document) -> str:
 def _viewer_rows(model: str, figures: Document | None) -> list[list[object]]:
     viewers = [("(all)", figures), *figures["each"].items()] if figures else []
     keys = ("targets", "hr@1", "hr@5", "household_hr@1")
-    return [[model, _printable(name), *(one[key] for key in keys)] for name, one in viewers]
-
-
-def _printable(name: str) -> str:
-    """A name comes from the history, and must not steer the terminal."""
-    return "".join(character if character.isprintable() else " " for character in name)
+    return [[model, plain(name), *(one[key] for key in keys)] for name, one in viewers]
 
 
 def _learning_curve(results: Sequence[Document]) -> str:

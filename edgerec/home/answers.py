@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from edgerec.home.clock import DAY
+from edgerec.home.clock import DAY, around_the_clock
 from edgerec.home.devices.device import Device, State
 from firmware_bridge.event import Event, Feedback
 
@@ -127,4 +127,4 @@ def _is_alike(one: State, other: State) -> bool:
 
 
 def _is_near(dismissal: Answered, local: float) -> bool:
-    return abs((local - dismissal.local + DAY / 2) % DAY - DAY / 2) <= _NEAR
+    return abs(around_the_clock(local - dismissal.local)) <= _NEAR

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Days = TypeVar("Days", int, NDArray[np.float64])
+Seconds = TypeVar("Seconds", float, NDArray[np.float64])
 
 DAY = 86_400.0
 _QUARTER = 900  # zones change their offset on a quarter hour
@@ -40,6 +41,11 @@ class LocalClock:
 def weekday_of(day: Days) -> Days:
     """Of days since 1970, which began on a Thursday. Monday is 0."""
     return (day + 3) % 7
+
+
+def around_the_clock(seconds: Seconds) -> Seconds:
+    """A difference between two times of day, the shorter way round: from -12 to 12 hours."""
+    return (seconds + DAY / 2) % DAY - DAY / 2
 
 
 def whole_minute(time: float) -> float:

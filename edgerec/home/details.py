@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from edgerec.home.change import Change
-from edgerec.home.clock import DAY, LocalClock
+from edgerec.home.clock import DAY, LocalClock, around_the_clock
 from edgerec.home.devices.device import Device, State
 from firmware_bridge.event import Details, DetailValue, Event
 from firmware_bridge.numbers import as_number
@@ -121,7 +121,7 @@ def _update(details: Details, told: Details) -> None:
 def _predict(occasions: list[_Occasion], person: str | None, of_day: float) -> Details | None:
     weighted, fading = [], 1.0
     for occasion in reversed(occasions):
-        apart = abs((occasion.of_day - of_day + DAY / 2) % DAY - DAY / 2)
+        apart = around_the_clock(occasion.of_day - of_day)
         weight = math.exp(-0.5 * (apart / _SPREAD) ** 2) + _ANY_TIME
         if person is not None and occasion.user != person:
             weight *= _UNSIGNED if occasion.user is None else _OTHERS

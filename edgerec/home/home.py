@@ -1,13 +1,11 @@
 """Home: everything that a list depends on, besides the time."""
 
-from collections import deque
 from datetime import tzinfo
 
 from msgspec.structs import replace
 
 from edgerec.home.action import Action
-from edgerec.home.change import LEAD, Change
-from edgerec.home.clock import whole_minute
+from edgerec.home.change import Change
 from edgerec.home.details import UsualDetails
 from edgerec.home.habits.action_columns import MAX_ACTIONS
 from edgerec.home.habits.activity import Activity
@@ -15,20 +13,13 @@ from edgerec.home.habits.count_table import MAX_CELLS
 from edgerec.home.habits.relevance import PeriodLog
 from edgerec.home.habits.scope import Scope, taken_back
 from edgerec.home.habits.viewer_scopes import ViewerScopes
+from edgerec.home.list_times import ListTimes
 from edgerec.home.patterns.patterns import Patterns
 from edgerec.home.presence import Presence
 from edgerec.home.tracker import HomeTracker
 from edgerec.home.travels import Travels
 from edgerec.home.viewer import Viewer
 from firmware_bridge.event import Event
-
-
-def list_time(action_time: float, last_change: float) -> float:
-    """When the last list that a person could see was published.
-
-    `last_change` is the time of the last change at least `LEAD` before the action.
-    """
-    return max(last_change, whole_minute(action_time - LEAD))
 
 
 class Home(HomeTracker):
@@ -49,8 +40,7 @@ class Home(HomeTracker):
         self.steps = 0  # events taken in
         self.reached = 0.0  # the latest time that it was advanced to
         self._period_log = PeriodLog()
-        self._unseen_times: deque[float] = deque()  # of the changes of the last `LEAD` seconds
-        self._seen_time = 0.0  # of the change before those
+        self._list_times = ListTimes()
 
     def step(self, event: Event) -> Change | None:
         """Take an event in. None means that no list can differ because of it."""
@@ -103,12 +93,10 @@ class Home(HomeTracker):
 
     def _count(self, change: Change) -> bool:
         """Pass a change on to the scopes. Returns whether it counts as an event of the household."""
-        household, viewers, unseen = self.household, self.viewers, self._unseen_times
-        while unseen and unseen[0] <= change.time - LEAD:
-            self._seen_time = unseen.popleft()
-        unseen.append(change.time)
+        household, viewers = self.household, self.viewers
+        self._list_times.note_change(change.time)
         if change.role == "person":
-            listed, is_new = list_time(change.time, self._seen_time), change.state not in self.actions.columns
+            listed, is_new = self._list_times.seen_at_last_change(), change.state not in self.actions.columns
             household.take_action(change, listed)
             viewers.take_action(change, listed, is_new)
         elif change.role == "accepted":

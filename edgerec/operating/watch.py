@@ -8,8 +8,8 @@ import msgspec
 
 from edgerec.daemon.mqtt.messages import Topics
 from edgerec.daemon.statistics import Statistics
-from edgerec.operating.terminal import plain
 from edgerec.recommend.lists import Recommendations, TakenAction
+from edgerec.terminal import plain
 from firmware_bridge.broker import Broker
 from firmware_bridge.connection import Connection
 

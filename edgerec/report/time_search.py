@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgerec.home.clock import DAY
+from edgerec.home.clock import DAY, around_the_clock
 from edgerec.report.backtest import AROUND_TIME, Backtest
 from edgerec.report.change_index import ChangeIndex
 from edgerec.report.course import Mask, Times, any_between, first_from
@@ -44,7 +44,7 @@ def usual_times(
     for _ in range(_TIMES_A_DAY):
         peaks = [(*_peak(scale.seconds, left & scale.usable), scale) for scale in scales]
         _, centre, scale = max(peaks, key=lambda peak: peak[0])
-        apart = _apart(scale.seconds, centre)
+        apart = around_the_clock(scale.seconds - centre)
         before, inside, after = (
             left & scale.usable & (np.abs(apart - side * 2 * AROUND_TIME) <= AROUND_TIME)
             for side in (-1, 0, 1)
@@ -79,10 +79,5 @@ def _peak(seconds: Times, among: Mask) -> tuple[float, float]:
     if not among.any():
         return 0.0, 0.0
     seconds = seconds[among]
-    density = np.exp(-0.5 * (_apart(seconds[:, None], seconds) / _SPREAD) ** 2).sum(1)
+    density = np.exp(-0.5 * (around_the_clock(seconds[:, None] - seconds) / _SPREAD) ** 2).sum(1)
     return float(density.max()), float(seconds[density.argmax()])
-
-
-def _apart(seconds: Times, centre: float | Times) -> Times:
-    """The shorter way round the clock."""
-    return (seconds - centre + DAY / 2) % DAY - DAY / 2

@@ -23,7 +23,7 @@ from edgerec.home.automations.recent_changes import (
 )
 from edgerec.home.automations.rules import REVERSED_ONE_IN, SAME_SWITCH, InferredRule, weekday
 from edgerec.home.automations.timing_fit import PROMPT, Timing
-from edgerec.home.clock import DAY
+from edgerec.home.clock import DAY, around_the_clock
 from edgerec.home.devices.device import State
 
 # The numbers kept for each change: its time, its local time, how long the state before had lasted, its
@@ -130,7 +130,7 @@ class RuleSearch:
         unprompted = max_delays > DAY
         of_day = of_day[unprompted]
         for centre in set(clusters(np.sort(of_day), None, step)):
-            unwrapped = (of_day - (centre - DAY / 2)) % DAY + (centre - DAY / 2)
+            unwrapped = centre + around_the_clock(of_day - centre)
             yield RuleCandidate(
                 None, centre, unwrapped, times[unprompted], _NEEDED_FOR_TIME_OF_DAY + for_choice
             )

@@ -9,7 +9,7 @@ import math
 from bisect import bisect_left, bisect_right
 
 from edgerec.home.automations.timing_fit import PROMPT, Fit, Timing
-from edgerec.home.clock import DAY, weekday_of
+from edgerec.home.clock import DAY, around_the_clock, weekday_of
 from edgerec.home.devices.device import State
 
 _KEPT_DELAYS, _KEPT_TRIGGERS = 64, 16  # bound memory
@@ -92,7 +92,7 @@ class InferredRule:
 
     def since_midnight(self, local: float) -> float:
         """Seconds from the midnight that brings `local` closest to the rule's time of day."""
-        return (local - self.centre + DAY / 2) % DAY + self.centre - DAY / 2
+        return self.centre + around_the_clock(local - self.centre)
 
     def within_reach(self, time: float, local: float) -> list[float]:
         """The delays that speak for or against the rule, if the action comes now."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from edgerec.home.clock import DAY
+from edgerec.home.clock import DAY, around_the_clock
 from edgerec.home.habits import outcomes
 from edgerec.home.habits.action_columns import ACTION_DONE, TRAITS
 from edgerec.home.habits.contexts import PLAIN, HabitContext
@@ -122,6 +122,6 @@ def _features(
 
     out[_TRAITS] = traits
     # How far the coming minute is from the time of day at which the action was last taken.
-    apart = (now + 30 + DAY / 2 - last_done) % DAY - DAY / 2
+    apart = around_the_clock(now + 30 - last_done)
     np.log1p(np.abs(apart), out=out[_CLOCK.start])
     return out
