@@ -53,8 +53,8 @@ def insert(db: sqlite3.Connection, events: Sequence[Event]) -> int:
 
 def insert_one(db: sqlite3.Connection, event: Event) -> None:
     row = astuple(event)
-    used = tuple(map(ne, row, _DEFAULTS))
-    db.execute(_statement(used, 1), tuple(compress(row, used)))
+    used = (*map(ne, row, _DEFAULTS),)
+    db.execute(_statement(used, 1), [*compress(row, used)])
 
 
 @lru_cache(maxsize=64)

@@ -31,35 +31,37 @@ def _tally(code: int) -> str:
 
 def reasons(home: Home, now: float, actions: Sequence[Action], viewer: Viewer = HOUSEHOLD) -> list[str]:
     """Quotes the counts of the viewer's person or room where those know the action, else the household's."""
-    states = list(map(home.devices.find, actions))
-    lines = _from_scope(home.household, now, states)
-    for scope in reversed(home.scopes_of(viewer)) if viewer != HOUSEHOLD else ():
-        for place, line in enumerate(_from_scope(scope, now, states)):
-            if states[place] in scope.actions.columns:
-                lines[place] = line
-    return lines
-
-
-def _from_scope(scope: Scope, now: float, states: Sequence[State | None]) -> list[str]:
-    weekday, minute = scope.clock.weekday_and_minute(now)
-    recent, sensor = scope.recent_states, scope.recent_states.place
-    codes = scope.counters.table.outcomes.of(plain_contexts(weekday, minute, scope.window, recent))
-    order = list(range(len(codes)))  # on equal counts the first is named
-    if sensor is None or sensor.device not in scope.relevance.related:
-        order.remove(_AFTER_SENSOR)  # its counts are true, but it is no reason
-    elif recent.place_time > scope.window.time:
-        order.append(order.pop(_AFTER_ACTION))
+    scopes = [*(home.scopes_of(viewer) if viewer != HOUSEHOLD else ()), home.household]
+    quoters = [_Quoter(scope, now) for scope in scopes]
     lines = []
-    for state in states:
-        line, column = None, scope.actions.columns.get(state) if state else None
-        if column is not None:
-            own = codes[:, column].tolist()
-            strengths = [_strength(own[context]) for context in order]
-            if (most := max(strengths)) >= _WEAKEST:
-                context = order[strengths.index(most)]
-                line = _tally(own[context]) + _when(context, scope, weekday, minute)
-        lines.append(line or _overall(scope, column, now))
+    for state in map(home.devices.find, actions):
+        quoter = next((one for one in quoters if state in one.scope.actions.columns), None)
+        column = home.actions.columns.get(state) if state else None
+        lines.append((state and quoter and quoter.strongest(state)) or _overall(home.household, column, now))
     return lines
+
+
+class _Quoter:
+    """Words one scope's counts in the plain contexts of one moment."""
+
+    def __init__(self, scope: Scope, now: float) -> None:
+        self.scope, self._time = scope, scope.clock.weekday_and_minute(now)
+        recent, sensor = scope.recent_states, scope.recent_states.place
+        self._codes = scope.counters.table.outcomes.of(plain_contexts(*self._time, scope.window, recent))
+        order = self._order = list(range(len(self._codes)))  # on equal counts the first is named
+        if sensor is None or sensor.device not in scope.relevance.related:
+            order.remove(_AFTER_SENSOR)  # its counts are true, but it is no reason
+        elif recent.place_time > scope.window.time:
+            order.append(order.pop(_AFTER_ACTION))
+
+    def strongest(self, state: State) -> str | None:
+        """None if no count speaks for the action."""
+        codes = self._codes[:, self.scope.actions.columns[state]].tolist()
+        strengths = [_strength(codes[context]) for context in self._order]
+        if (most := max(strengths)) < _WEAKEST:
+            return None
+        context = self._order[strengths.index(most)]
+        return _tally(codes[context]) + _when(context, self.scope, *self._time)
 
 
 def _overall(scope: Scope, column: int | None, now: float) -> str:

@@ -1,9 +1,11 @@
 """What one day's patterns are found in."""
 
+from array import array
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from operator import itemgetter
+
+import numpy as np
 
 from edgerec.home.devices.device import State
 from edgerec.home.patterns.change_log import ChangeLog
@@ -17,17 +19,17 @@ class Past:
     def __init__(self, log: ChangeLog, occupancy: Occupancy, days: Days) -> None:
         self.log, self.occupancy, self.days = log, occupancy, days
         self.taken: dict[State, list[float]] = defaultdict(list)  # when people took each action
-        entries: list[tuple[float, State]] = []
+        times, states = array("d"), list[State]()
         for (device, _), track in log.tracks.items():
             past = days.past(track.times)
-            entries += zip(
-                track.times[past.start : past.stop], track.states[past.start : past.stop], strict=True
-            )
+            times += track.times[past.start : past.stop]
+            states += track.states[past.start : past.stop]
             for index in past if device.kind == "control" else ():
                 if track.actors[index] is not None:
                     self.taken[track.states[index]].append(track.times[index])
-        entries.sort(key=itemgetter(0))
-        self._times, self._states = [time for time, _ in entries], [state for _, state in entries]
+        order = np.argsort(times, kind="stable")
+        self._times = array("d", np.take(times, order).tobytes())
+        self._states = [states[index] for index in order.flat]
 
     def common_around(self, times: Iterable[float], before: float, after: float, least: float) -> list[State]:
         """The states that were entered around at least `least` of these times, the most common first."""
