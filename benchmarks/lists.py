@@ -9,7 +9,6 @@ from statistics import median
 
 import torch
 from msgspec.structs import replace
-from tests.support.sized_engines import sized_home, timeline_of
 
 from edgerec.engine import Engine
 from edgerec.models.eager import EagerModel
@@ -17,6 +16,7 @@ from edgerec.recommend.model_file import ModelFile
 from edgerec.training.exporting import export_checkpoint
 from edgerec.training.trainer import train
 from firmware_bridge.event import Event
+from tests.support.sized_homes import sized_home, timeline_of
 
 ROUNDS, A_ROUND = 10, 1000
 

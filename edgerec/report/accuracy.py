@@ -84,7 +84,7 @@ def _too_early(times: list[float]) -> str:
     if not times:
         return (
             "It is too early to tell, since nobody worked a device in this history: "
-            "run `edgerec inspect` on it to see what was understood."
+            "the Devices page, or the command edgerec inspect, shows what was understood."
         )
     per_day = len(times) / max((times[-1] - times[0]) / DAY, 1)
     days = max(1, math.ceil((_MIN_TESTED * _TESTED_PART - len(times)) / per_day))
