@@ -61,7 +61,8 @@ def main() -> None:
             times["forward"] += [timed(checkpoint.model, batch) for _ in range(200)]
         for name, model in (("eager", eager), ("file", file)):
             other = engine.with_model(model)
-            times[name] += [timed(other.list_at, engine.home.time) for _ in range(200)]
+            # Each at a time of its own, since the lists of one moment share their scores.
+            times[name] += [timed(other.list_at, engine.home.time + n / 1e3) for n in range(200)]
 
     p50 = {name: median(values) for name, values in times.items()}
     for title, ours, theirs in (
