@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from edgerec.importers.row_errors import BadLine, BadRow
@@ -74,16 +74,15 @@ class CsvTable:
                 pass
             raise
 
-    def _chunks(self) -> Iterator[Sequence[Sequence[str]]]:
-        """The cells of the next rows, by column."""
-        lines, width = self._lines(), len(self.header)
-        is_device = _Values(lambda cell: _name(cell) not in ("", self.layout[1])).__getitem__
-        while part := list(islice(lines, _CHUNK)):
-            cells: Sequence[Sequence[str]] = _split(part, self._separator, width)
-            if not (cells and all(map(is_device, cells[self._key]))):
-                rows = islice(self._reader(chain(part, lines)), len(part))  # a quoted cell may span lines
-                kept = [r for r in rows if (len(r) == width and is_device(r[self._key])) or self._tidy(r)]
-                cells = list(zip(*kept, strict=True))
+    def _chunks(self) -> Iterator[list[tuple[str, ...]]]:
+        reader, width, key, devices = self._reader(), len(self.header), self._key, set[str]()
+        while rows := list(islice(reader, _CHUNK)):
+            # Rows of the right width, of devices seen before, need no look at each.
+            cells = list(zip(*rows, strict=False))
+            if len(cells) != width or max(map(len, rows)) != width or not devices.issuperset(cells[key]):
+                rows = [row for row in rows if (len(row) == width and row[key] in devices) or self._tidy(row)]
+                devices.update(row[key] for row in rows if row[key].strip())
+                cells = list(zip(*rows, strict=True))
             if cells:
                 yield cells
 
@@ -91,7 +90,7 @@ class CsvTable:
         return BadLine(next(islice(self._numbered(), error.index, None)), error)
 
     def _numbered(self) -> Iterator[int]:
-        reader, line = self._reader(self._lines()), self._header_line + 1
+        reader, line = self._reader(), self._header_line + 1
         try:
             for row in reader:
                 if self._tidy(row, line):
@@ -109,24 +108,11 @@ class CsvTable:
         is_header = _name(row[self._key]) == self.layout[1] and "state" in map(_name, row)
         return not is_header and bool("".join(row).strip())
 
-    def _lines(self) -> Iterator[str]:
-        return islice(self._file.lines(), self._header_line, None)
-
-    def _reader(self, lines: Iterator[str]) -> "Reader":
+    def _reader(self) -> "Reader":
+        lines = self._file.lines()
+        for _ in range(self._header_line):
+            next(lines)
         return csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=True)
-
-
-def _split(lines: list[str], separator: str, width: int) -> list[list[str]]:
-    """The columns of lines that have `width` plain cells each, with no list made for each row. Else none."""
-    text = "".join(lines).replace("\n", f"{separator}\n{separator}")
-    if '"' in text or len(text) > csv.field_size_limit():
-        return []
-    if " " in text and f"{separator} " in separator + text:
-        return []
-    cells = text.split(separator)[:-1]
-    if cells[width :: width + 1] != ["\n"] * len(lines) or len(cells) != (width + 1) * len(lines):
-        return []
-    return [cells[column :: width + 1] for column in range(width)]
 
 
 def _find_header(
