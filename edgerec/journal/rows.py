@@ -16,14 +16,14 @@ from firmware_bridge.times import LATEST
 
 _FIELDS = Event.__struct_fields__
 COLUMNS = ", ".join(_FIELDS)
-_ABOUT, _DETAILS = _FIELDS.index("about"), _FIELDS.index("details")
+_SEED, _COMMAND, _ABOUT, _DETAILS = map(_FIELDS.index, ("seed", "command", "about", "details"))
 _DEFAULTS = (object(),) * 3 + Event.__struct_defaults__
 _NOT_NULL = {"cause": "'unknown'", "seed": "0", "command": "0"}
 _Text = str | None
 _Time = Annotated[float, msgspec.Meta(ge=0, le=LATEST)]
 _Row = tuple[
-    _Time, str, str, Kind | None, Cause, _Text, _Text, _Text, bool, float | None,
-    Level | None, bool, _Text, _Text, _Text, bytes | None, Feedback | None, int | None,
+    _Time, str, str, Kind | None, Cause, _Text, _Text, _Text, int, float | None,
+    Level | None, int, _Text, _Text, _Text, bytes | None, Feedback | None, int | None,
     _Text, bytes | None,
 ]  # fmt: skip
 _ROWS = 250  # in one statement
@@ -53,7 +53,7 @@ def insert(db: sqlite3.Connection, events: Sequence[Event]) -> int:
 
 def insert_one(db: sqlite3.Connection, event: Event) -> None:
     row = astuple(event)
-    used = (*map(ne, row, _DEFAULTS),)
+    used = (*map(ne, row, _DEFAULTS),)  # `tuple(map(…))` would leave thousands of spare tuples in memory
     db.execute(_statement(used, 1), [*compress(row, used)])
 
 
@@ -67,14 +67,12 @@ def _statement(used: tuple[bool, ...], rows: int) -> str:
 
 def to_events(rows: Sequence[tuple[Any, ...]]) -> list[Event]:
     """SQLite does not notice damage inside a row, so each field is checked."""
-    checked: list[tuple[Any, ...]] = msgspec.convert(rows, list[_Row], strict=False)  # flags are 0 and 1
-    return [
-        Event(*row) if row[_ABOUT] is None and row[_DETAILS] is None else _with_json(list(row))
-        for row in checked
-    ]
+    return list(map(_to_event, msgspec.convert(rows, list[_Row])))
 
 
-def _with_json(row: list[Any]) -> Event:
+def _to_event(checked: tuple[Any, ...]) -> Event:
+    row = list(checked)
+    row[_SEED], row[_COMMAND] = row[_SEED] != 0, row[_COMMAND] != 0
     row[_ABOUT] = row[_ABOUT] and _record(row[_ABOUT])
     row[_DETAILS] = row[_DETAILS] and _details(row[_DETAILS])
     return Event(*row)
