@@ -1,4 +1,6 @@
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -6,6 +8,9 @@ from edgerec.cli import options
 from edgerec.cli.settings import subcommand
 from edgerec.errors import EdgerecError
 from edgerec.files import check_out
+
+if TYPE_CHECKING:
+    from firmware_bridge.broker import Broker
 
 
 @subcommand("export", group="history")
@@ -54,7 +59,7 @@ def forget(
 
     if not (devices or users or since or until):
         raise click.UsageError("say what to forget: --device, --person, --since or --until")
-    connection.broker_at(connection.url)  # a mistake in these options is named before anything is erased
+    given = connection.broker_at(connection.url)  # a mistake in it is named before anything is erased
     with Journal(state_dir) as journal:
         zone = journal.zone(timezone)
         first = options.moment(since, zone) if since else -math.inf
@@ -69,15 +74,15 @@ def forget(
     click.echo(f"Forgot {removed} events. A running daemon now relearns from the rest.")
     for path in state_dir.glob("journal.damaged-*.sqlite"):
         click.echo(f"{path} may hold them still; delete it if you no longer need it.", err=True)
-    _clear_lists(connection, connection.url or known_broker)
+    _clear_lists(lambda: given or connection.broker_at(known_broker))
 
 
-def _clear_lists(connection: options.BrokerOptions, url: str | None) -> None:
+def _clear_lists(find_broker: Callable[[], "Broker | None"]) -> None:
     from edgerec.operating.clearing import clear_lists
     from firmware_bridge.errors import BridgeError
 
     try:
-        if broker := connection.broker_at(url):
+        if broker := find_broker():
             clear_lists(broker)
     except (BridgeError, EdgerecError, OSError) as error:
         click.echo(
