@@ -15,7 +15,7 @@ from firmware_bridge.filters import covers
 
 _SUSPECT = 100  # QoS 1 messages that may have filled a queue; the smallest default, Mosquitto 1's
 _WATCH = 10.0  # seconds after connecting in which that many must have come
-_QUIET = 0.1  # seconds without a retained message after which the next filter is asked for
+_QUIET = 0.1  # seconds without a retained or queued message after which the next filter is asked for
 _LINGER = 5.0  # seconds for which the answer to the last request may take
 _MAX_TOPICS = 100_000  # remembered; further ones may be passed on twice, which only repeats a state
 
@@ -43,6 +43,9 @@ class RetainedFetch:
             self._heard.add(hash(topic))
         self._queued += message.qos > 0
         if not message.retain:
+            # While the other filter stands, a live message may come at QoS 0, and would overtake a backlog.
+            if message.qos and (now := time.monotonic()) < self._started + _WATCH:
+                self._last = now
             return True
         self._last = time.monotonic()
         if message.qos or any(covers(one, topic) for one in self._expected):
